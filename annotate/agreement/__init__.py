@@ -1,0 +1,1 @@
+"""Statistics and escalation rules: arrays in, figures out. No Django."""

@@ -1,0 +1,1 @@
+"""The LLM judge: its prompt, its reply and its client. No Django."""

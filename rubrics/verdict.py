@@ -1,0 +1,49 @@
+"""What a set of scores amounts to under a rubric. A verdict is always derived here, never typed."""
+
+from collections.abc import Sequence
+
+from rubrics.spec import Dimension, Rubric, Scores
+
+
+def is_complete(rubric: Rubric, scores: Scores) -> bool:
+    """Whether every dimension is scored, apart from those that may go unmeasured."""
+    return any(score is not None for score in scores) and all(
+        score is not None or dimension.may_be_unmeasured
+        for dimension, score in zip(rubric.dimensions, scores, strict=True)
+    )
+
+
+def capped(rubric: Rubric, scores: Scores, *, fresh_account: bool) -> Scores:
+    """The scores as they count: on a fresh account, none is above its dimension's ceiling."""
+    if not fresh_account:
+        return scores
+    return tuple(
+        min(score, dimension.ceiling.score) if dimension.ceiling and score is not None else score
+        for dimension, score in zip(rubric.dimensions, scores, strict=True)
+    )
+
+
+def auto_fails(rubric: Rubric, scores: Scores) -> list[Dimension]:
+    return [
+        dimension
+        for dimension, score in zip(rubric.dimensions, scores, strict=True)
+        if score in dimension.auto_fail
+    ]
+
+
+def total(rubric: Rubric, scores: Sequence[float | None]) -> float:
+    """An unmeasured dimension earns nothing: it adds the scale's worst score."""
+    return sum(rubric.scale.worst if score is None else score for score in scores)
+
+
+def verdict(rubric: Rubric, scores: Scores) -> str | None:
+    """None when the rubric has no verdicts, or the scores are incomplete."""
+    if not rubric.bands or not is_complete(rubric, scores):
+        return None
+    if auto_fails(rubric, scores):
+        return rubric.ranked_bands[0].verdict
+    points = total(rubric, scores)
+    band = next(band for band in rubric.bands if band.low <= points <= band.high)
+    if band.passes and None in scores:
+        band = [band for band in rubric.ranked_bands if not band.passes][-1]
+    return band.verdict
