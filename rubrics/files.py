@@ -13,6 +13,10 @@ from rubrics.spec import Rubric
 
 FORMAT = 1
 
+DEFAULT_KEY = "ct-restated"
+BUILT_IN_KEYS = (DEFAULT_KEY, "voice-drift")
+DOCUMENT_KEY = "colleague-test"
+
 _ROOT = Path(__file__).resolve().parent.parent
 # A checkout keeps templates, static files and fixtures at the top; the wheel, under annotate/.
 ASSETS = _ROOT / "annotate" if (_ROOT / "annotate" / "fixtures").is_dir() else _ROOT

@@ -1,0 +1,81 @@
+"""Published rubric versions. A row is written once, by `publish`, and never changed."""
+
+from typing import Any, NoReturn, Self
+
+from django.db import models
+from django.urls import reverse
+
+from rubrics import files
+from rubrics.errors import Refusal
+from rubrics.spec import Rubric
+
+# Keyed by the hash of the content, so an entry cannot go stale.
+_parsed: dict[str, Rubric] = {}
+
+IMMUTABLE = "A published rubric version cannot be changed. Publish a next version or a branch."
+
+
+class RubricVersionQuerySet(models.QuerySet["RubricVersion"]):
+    def resolve(self, reference: str) -> "RubricVersion":
+        """`key@version`, or a bare key for its latest version."""
+        key, at, version = reference.strip().partition("@")
+        matches = self.filter(key=key, version=version) if at else self.filter(key=key)
+        if found := matches.first():
+            return found
+        stored = ", ".join(str(each) for each in self.defer("source"))
+        raise Refusal(f'There is no rubric "{reference}". These exist: {stored}.')
+
+    def offered(self) -> Self:
+        """For a new study, the best default first: the owner's own words, then our restatement."""
+        preference = models.Case(
+            models.When(key=files.DOCUMENT_KEY, then=0),
+            models.When(key=files.DEFAULT_KEY, then=1),
+            default=2,
+        )
+        return self.order_by(preference, "key", "-version_order")
+
+    def update(self, **changes: Any) -> NoReturn:
+        raise Refusal(IMMUTABLE)
+
+
+class RubricVersion(models.Model):
+    key = models.CharField(max_length=60)
+    version = models.CharField(max_length=20)
+    # The version with its numbers padded, so that 2.10 sorts after 2.9.
+    version_order = models.CharField(max_length=240)
+    sha256 = models.CharField(max_length=64, unique=True)
+    source = models.TextField()
+    # A username. Blank when the rubric is built in, or belongs to whoever runs the installation.
+    owner = models.CharField(max_length=150, blank=True)
+    built_in = models.BooleanField(default=False)
+    # For a rubric read from a document: [part, where it came from] pairs.
+    provenance = models.JSONField(default=list, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = RubricVersionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["key", "-version_order"]
+        constraints = [
+            models.UniqueConstraint(fields=["key", "version"], name="one_content_per_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key}@{self.version}"
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise Refusal(IMMUTABLE)
+        super().save(**{**options, "force_insert": True})
+
+    def get_absolute_url(self) -> str:
+        return reverse("rubric", args=[self.key, self.version])
+
+    @property
+    def spec(self) -> Rubric:
+        if self.sha256 not in _parsed:
+            rubric = files.loads(self.source)
+            if files.sha256(rubric) != self.sha256:
+                raise Refusal(f"{self} was altered in the database. Restore it from a backup.")
+            _parsed[self.sha256] = rubric
+        return _parsed[self.sha256]
