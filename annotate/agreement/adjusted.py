@@ -1,0 +1,69 @@
+"""Mean scores with each rater's leniency taken out. They never change a verdict."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.agreement.panel import Column, Floats
+
+# A rater is presumed neutral with the weight of this many ratings.
+RATER_PRIOR = 3
+# An item is never pulled to the overall mean with more weight than this many ratings.
+HEAVIEST_ITEM_PRIOR = 1
+MOST_ROUNDS = 200
+CLOSE_ENOUGH = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class AdjustedMeans:
+    means: Floats  # For every item. NaN if nobody scored it, and throughout if withheld.
+    withheld: str = ""  # Why, if they are.
+
+
+def adjusted_means(column: Column) -> AdjustedMeans:
+    """Additive rater and item effects, both shrunk, clipped to the scale."""
+    if why := _why_withheld(column):
+        return AdjustedMeans(np.full(column.item_count, np.nan), why)
+    levelled = column.scores - leniency(column)[column.raters]
+    means, centre = column.item_means(levelled), levelled.mean()
+    sizes = column.sizes[column.sizes > 0]
+    noise = ((levelled - means[column.items]) ** 2).sum() / (sizes - 1).sum()
+    signal = np.nanvar(means) - noise * (1 / sizes).mean()
+    prior = min(noise / signal, HEAVIEST_ITEM_PRIOR) if signal > 0 else HEAVIEST_ITEM_PRIOR
+    shrunk = centre + (means - centre) / (1 + prior / np.maximum(column.sizes, 1))
+    return AdjustedMeans(shrunk.clip(column.values[0], column.values[-1]))
+
+
+def leniency(column: Column) -> Floats:
+    """Each rater's offset, allowing for whom they happened to share items with."""
+    shared = column.shared
+    weights = np.bincount(shared.raters, minlength=column.rater_count) + RATER_PRIOR
+    offsets = np.zeros(column.rater_count)
+    for _ in range(MOST_ROUNDS):
+        levels = shared.item_means(shared.scores - offsets[shared.raters])
+        residuals = shared.scores - levels[shared.items]
+        before = offsets
+        offsets = np.bincount(shared.raters, residuals, minlength=column.rater_count) / weights
+        if np.allclose(offsets, before, rtol=0, atol=CLOSE_ENOUGH):
+            break
+    return offsets
+
+
+def _why_withheld(column: Column) -> str:
+    if not len(column.shared.items):
+        return "No item was scored by two raters, so leniency cannot be measured."
+    if not _is_connected(column):
+        return "Some raters share no items with the rest, so their leniency cannot be compared."
+    return ""
+
+
+def _is_connected(column: Column) -> bool:
+    """Whether shared items link every rater to every other, directly or through others."""
+    reached = column.raters == column.raters[0]
+    while not reached.all():
+        items = np.bincount(column.items[reached], minlength=column.item_count) > 0
+        raters = np.bincount(column.raters[items[column.items]], minlength=column.rater_count) > 0
+        if np.array_equal(raters[column.raters], reached):
+            return False
+        reached = raters[column.raters]
+    return True

@@ -1,0 +1,98 @@
+"""Krippendorff's alpha, and an interval for it that holds in small, skewed studies."""
+
+from typing import Literal
+
+import krippendorff
+import numpy as np
+
+from annotate.agreement.figure import NO_OVERLAP, NO_VARIATION, Figure
+from annotate.agreement.panel import Column, Floats, Ints, distinct_rows
+
+Level = Literal["nominal", "ordinal", "interval"]
+
+RESAMPLES = 2000
+# Thousands of patterns mean thousands of items and a narrow interval, which fewer resamples place
+# just as well.
+FEWEST_RESAMPLES = 400
+MOST_DRAWS = 2_000_000
+
+
+def alpha(counts: Ints, level: Level) -> Figure:
+    """From items by values, where every item has two or more scores."""
+    used = np.flatnonzero(counts.sum(axis=0))
+    if len(used) < 2:
+        return NO_VARIATION if len(used) else NO_OVERLAP
+    # Unused values change no alpha, and the library's memory grows with the square of their count.
+    value = krippendorff.alpha(
+        value_counts=counts[:, used], value_domain=used, level_of_measurement=level
+    )
+    return Figure(float(value))
+
+
+def ordinal_alpha(column: Column) -> Figure:
+    """With a 95% interval from a smoothed Bayesian bootstrap. The same ratings give the same one."""
+    point = alpha(column.shared_counts, "ordinal")
+    if point.value is None:
+        return point
+    low, high = np.nanquantile(_resampled(column.shared_counts), [0.025, 0.975])
+    return Figure(point.value, min(float(low), point.value), max(float(high), point.value))
+
+
+def alpha_without_each(column: Column) -> list[Figure]:
+    """Ordinal alpha as it would be without each rater in turn."""
+    shared = column.shared
+    whole = coincidences(shared.shared_counts)
+    one_score = np.eye(len(column.values), dtype=np.int64)
+    figures = []
+    for theirs in shared.by_rater:
+        counts = shared.counts[shared.items[theirs]]
+        others = counts - one_score[shared.scores[theirs] - column.values.start]
+        rest = whole - coincidences(counts) + coincidences(others)
+        used = np.count_nonzero(rest.sum(axis=0).round())
+        if used < 2:
+            figures.append(NO_VARIATION if used else NO_OVERLAP)
+        else:
+            figures.append(Figure(float(ordinal_from_coincidences(rest))))
+    return figures
+
+
+def coincidences(counts: Ints) -> Floats:
+    """Values by values: how often two scores met on an item. Leading axes are kept."""
+    sizes = counts.sum(axis=-1, keepdims=True)
+    weighted = counts * (sizes > 1) / np.maximum(sizes - 1, 1)
+    with_itself = weighted.sum(axis=-2)[..., None] * np.eye(counts.shape[-1])
+    table: Floats = np.swapaxes(weighted, -1, -2) @ counts.astype(float) - with_itself
+    return table
+
+
+def ordinal_from_coincidences(tables: Floats) -> Floats:
+    """Alpha for a stack of coincidence tables at once. The library takes neither, nor weights."""
+    totals = tables.sum(axis=-1)
+    ranks = totals.cumsum(axis=-1) - totals / 2
+    distances = (ranks[..., :, None] - ranks[..., None, :]) ** 2
+    observed = (tables * distances).sum(axis=(-2, -1))
+    expected = (totals[..., :, None] * totals[..., None, :] * distances).sum(axis=(-2, -1))
+    alphas: Floats = 1 - (totals.sum(axis=-1) - 1) * observed / expected
+    return alphas
+
+
+def _resampled(counts: Ints) -> Floats:
+    """Items with the same counts are interchangeable, so each such pattern gets one weight."""
+    patterns, which = distinct_rows(counts)
+    pseudo_patterns, pseudo_weights = _pseudo_items(counts.shape[1])
+    tables = coincidences(np.vstack([patterns, pseudo_patterns])[:, None, :])
+    shapes = np.concatenate([np.bincount(which), pseudo_weights])
+    resamples = np.clip(MOST_DRAWS // len(shapes), FEWEST_RESAMPLES, RESAMPLES)
+    weights = np.random.default_rng(0).standard_gamma(shapes, (resamples, len(shapes)))
+    return ordinal_from_coincidences(np.tensordot(weights, tables, axes=1))
+
+
+def _pseudo_items(width: int) -> tuple[Ints, Floats]:
+    """One imagined agreement and one disagreement, each spread over the pairs that it could be.
+
+    They stand for what a small sample has not happened to show.
+    """
+    first, second = np.triu_indices(width)
+    one_score = np.eye(width, dtype=np.int64)
+    weights = np.where(first == second, 1 / width, 1 / (len(first) - width))
+    return one_score[first] + one_score[second], weights

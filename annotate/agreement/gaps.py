@@ -1,0 +1,80 @@
+"""A rater's signed gap: how much higher they score than the other raters, or than gold scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.agreement.figure import Figure
+from annotate.agreement.panel import Column, Floats
+from annotate.agreement.student import Estimate, mean_figure
+
+# The chance of a false alarm that one kind of check may spend on a whole study.
+FALSE_ALARMS = 0.02
+# In points. With enough ratings any difference is significant; a smaller one is not worth a talk.
+WORTH_NAMING = 0.2
+# A few items can prove nothing, yet two people who differ the same way on nearly all of them may
+# be reading different rubrics, and should hear of it before they score the rest.
+FEWEST_FOR_A_SIGN = 3
+NEARLY_EVERY = 0.8
+
+
+@dataclass(frozen=True)
+class Gap:
+    rater: int
+    mean: float
+    figure: Figure
+    items: int
+    higher: int
+    lower: int
+    beyond_chance: bool  # After allowing for the number of raters and dimensions.
+    one_sided: bool  # Beyond chance, or the same way on nearly every item.
+
+
+def mean_gaps(column: Column) -> list[float | None]:
+    """For each rater; None for one who shares no item."""
+    return [float(sample.mean()) if len(sample) else None for sample in _from_others(column)]
+
+
+def gaps_to_others(column: Column, *, dimensions: int) -> list[Gap]:
+    """For each rater who shares an item. `dimensions` is how many are being checked in all."""
+    return _gaps(_from_others(column), column, dimensions)
+
+
+def gaps_to_gold(column: Column, gold: Floats, *, dimensions: int) -> list[Gap]:
+    """For each rater who scored a gold item. `gold` has a score or NaN for every item."""
+    known = column.where(~np.isnan(gold)[column.items])
+    differences = known.scores - gold[known.items]
+    return _gaps([differences[theirs] for theirs in known.by_rater], column, dimensions)
+
+
+def is_beyond_chance(estimate: Estimate, checks: int) -> bool:
+    return abs(estimate.value) >= WORTH_NAMING and estimate.p_nonzero() < FALSE_ALARMS / checks
+
+
+def _from_others(column: Column) -> list[Floats]:
+    # Rounded, so that a tie is exactly 0 and a whole point exactly 1.
+    differences = column.shared.above_others(column.shared.scores).round(12)
+    return [differences[theirs] for theirs in column.shared.by_rater]
+
+
+def _gaps(samples: list[Floats], column: Column, dimensions: int) -> list[Gap]:
+    rated = {rater: sample for rater, sample in enumerate(samples) if len(sample)}
+    checks, span = len(rated) * dimensions, len(column.values) - 1
+    return [_gap(rater, sample, checks, span) for rater, sample in rated.items()]
+
+
+def _gap(rater: int, sample: Floats, checks: int, span: int) -> Gap:
+    higher, lower = int((sample > 0).sum()), int((sample < 0).sum())
+    beyond_chance = len(sample) > 1 and is_beyond_chance(Estimate.mean_of(sample), checks)
+    whole_points = int((abs(sample) >= 1).sum())
+    nearly_every = whole_points >= max(FEWEST_FOR_A_SIGN, NEARLY_EVERY * len(sample))
+    return Gap(
+        rater=rater,
+        mean=float(sample.mean()),
+        figure=mean_figure(sample, least=-span, most=span),
+        items=len(sample),
+        higher=higher,
+        lower=lower,
+        beyond_chance=beyond_chance,
+        one_sided=beyond_chance or (nearly_every and not (higher and lower)),
+    )

@@ -1,0 +1,29 @@
+"""Is a change in pass rate between two runs more than chance? McNemar's exact test."""
+
+import math
+from dataclasses import dataclass
+
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    gained: int  # Queries that pass now and did not before.
+    lost: int
+    p_value: float
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.p_value < SIGNIFICANT
+
+
+def paired_test(*, gained: int, lost: int) -> PairedTest:
+    """Two-sided. Queries that pass in both runs, or in neither, say nothing about a change."""
+    changed = gained + lost
+    # In logarithms, as the binomial coefficients of a large run have thousands of digits.
+    scale = math.lgamma(changed + 1) - changed * math.log(2)
+    tail = sum(
+        math.exp(scale - math.lgamma(count + 1) - math.lgamma(changed - count + 1))
+        for count in range(min(gained, lost) + 1)
+    )
+    return PairedTest(gained, lost, min(1.0, 2 * tail))

@@ -1,0 +1,54 @@
+"""Two raters against each other: the confusion table and Cohen's kappa."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.agreement.chance import beyond_chance, quadratic_weights
+from annotate.agreement.figure import NO_OVERLAP, NO_VARIATION, Figure
+from annotate.agreement.panel import Column, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    values: range
+    table: Ints  # The first rater's score by the second's.
+
+    @property
+    def total(self) -> int:
+        return int(self.table.sum())
+
+    @property
+    def exact(self) -> Figure:
+        return Figure(float(self.table.trace() / self.total)) if self.total else NO_OVERLAP
+
+    @property
+    def kappa(self) -> Figure:
+        return self._kappa(np.eye(len(self.values)))
+
+    @property
+    def kappa_quadratic(self) -> Figure:
+        return self._kappa(quadratic_weights(len(self.values)))
+
+    def _kappa(self, weights: Floats) -> Figure:
+        if not self.total:
+            return NO_OVERLAP
+        if self.table.diagonal().max() == self.total:
+            return NO_VARIATION
+        shares = self.table / self.total
+        chance = shares.sum(axis=1) @ weights @ shares.sum(axis=0)
+        return beyond_chance((shares * weights).sum(), chance)
+
+
+def confusion(first: Ints, second: Ints, values: range) -> Confusion:
+    """From two parallel arrays of scores."""
+    width = len(values)
+    cells = (first - values.start) * width + second - values.start
+    return Confusion(values, np.bincount(cells, minlength=width**2).reshape(width, width))
+
+
+def pair_confusion(column: Column, first: int, second: int) -> Confusion:
+    """On the items that both raters scored."""
+    one, other = column.where(column.raters == first), column.where(column.raters == second)
+    _, in_one, in_other = np.intersect1d(one.items, other.items, return_indices=True)
+    return confusion(one.scores[in_one], other.scores[in_other], column.values)

@@ -1,0 +1,132 @@
+"""The input of every statistic: who gave which scores to what, in time order."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rubrics.spec import Scores
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Column:
+    """One dimension of a panel, without its blanks. Items and raters keep the panel's indices."""
+
+    items: Ints
+    raters: Ints
+    scores: Ints
+    values: range
+    item_count: int
+    rater_count: int
+
+    def where(self, keep: Mask) -> Self:
+        return replace(
+            self, items=self.items[keep], raters=self.raters[keep], scores=self.scores[keep]
+        )
+
+    @cached_property
+    def counts(self) -> Ints:
+        """Items by values: how many raters gave that item that score."""
+        width = len(self.values)
+        cells = self.items * width + self.scores - self.values.start
+        return np.bincount(cells, minlength=self.item_count * width).reshape(-1, width)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many scores each item has."""
+        return np.bincount(self.items, minlength=self.item_count)
+
+    @cached_property
+    def shared(self) -> Self:
+        """The ratings of items that two or more raters scored."""
+        return self.where(self.sizes[self.items] > 1)
+
+    @cached_property
+    def shared_counts(self) -> Ints:
+        return self.counts[self.sizes > 1]
+
+    @cached_property
+    def by_rater(self) -> list[Ints]:
+        """For each rater, the positions of their ratings, in time order."""
+        # NumPy's stable sort is a radix sort on narrow integers, and several times faster.
+        order = np.argsort(self.raters.astype(np.min_scalar_type(self.rater_count)), kind="stable")
+        ends = np.cumsum(np.bincount(self.raters, minlength=self.rater_count))
+        return np.split(order, ends)[:-1]
+
+    def item_means(self, per_rating: Floats | Ints) -> Floats:
+        """NaN for an item that nobody scored."""
+        totals = np.bincount(self.items, per_rating, minlength=self.item_count)
+        return totals / np.where(self.sizes > 0, self.sizes, np.nan)
+
+    def above_others(self, per_rating: Floats | Ints) -> Floats:
+        """Each value minus the mean of the others on its item. For a `shared` column."""
+        sizes = self.sizes[self.items]
+        return (per_rating - self.item_means(per_rating)[self.items]) * sizes / (sizes - 1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Panel:
+    """Parallel arrays with one entry per rating. A rater rates an item at most once."""
+
+    items: Ints  # From 0 to item_count - 1.
+    raters: Ints  # Indices into names.
+    scores: Floats  # Ratings by dimensions. NaN is a blank.
+    values: range  # The whole scale, used or not.
+    item_count: int
+    names: tuple[str, ...]
+
+    @classmethod
+    def from_rows(
+        cls, rows: Iterable[tuple[Hashable, str, Scores]], *, values: range, dimensions: int
+    ) -> Self:
+        """From (item, rater, scores). Items and raters are numbered as they first appear."""
+        ratings = list(rows)
+        numbers: dict[Hashable, int] = {}
+        names: dict[str, int] = {}
+        items = [numbers.setdefault(item, len(numbers)) for item, _, _ in ratings]
+        raters = [names.setdefault(name, len(names)) for _, name, _ in ratings]
+        return cls(
+            items=np.array(items, dtype=np.int64),
+            raters=np.array(raters, dtype=np.int64),
+            scores=np.array([row[2] for row in ratings], dtype=float).reshape(-1, dimensions),
+            values=values,
+            item_count=len(numbers),
+            names=tuple(names),
+        )
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(self._column(scores) for scores in self.scores.T)
+
+    def _column(self, scores: Floats) -> Column:
+        given = ~np.isnan(scores)
+        return Column(
+            items=self.items[given],
+            raters=self.raters[given],
+            scores=scores[given].astype(np.int64),
+            values=self.values,
+            item_count=self.item_count,
+            rater_count=len(self.names),
+        )
+
+
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The different rows of a non-negative array, and which of them each row is.
+
+    `np.unique(axis=0)` does the same, twenty times more slowly.
+    """
+    narrow = rows.astype(np.min_scalar_type(rows.max(initial=0)))
+    order = np.lexsort(narrow.T)
+    ordered = narrow[order]
+    is_new = np.ones(len(rows), dtype=bool)
+    is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    which = np.empty(len(rows), dtype=np.int64)
+    which[order] = np.cumsum(is_new) - 1
+    return rows[order[is_new]], which

@@ -1,0 +1,123 @@
+"""Every reliability figure for one dimension, and what they amount to."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from annotate.agreement.alpha import alpha, ordinal_alpha
+from annotate.agreement.chance import Coefficients, coefficients
+from annotate.agreement.figure import Figure
+from annotate.agreement.pairs import pair_confusion
+from annotate.agreement.panel import Column
+
+# Krippendorff's thresholds.
+RELIABLE = 0.8
+TENTATIVE = 0.667
+# When one score has this share of all scores, alpha rests on the few others.
+NEARLY_ALL = 0.85
+# Nearer than this to a threshold, no study of a sensible size tells the sides apart.
+TOO_CLOSE = 0.02
+
+
+class Standing(StrEnum):
+    RELIABLE = "reliable"
+    TENTATIVE = "tentative"
+    NOT_YET = "not yet"
+    UNRELIABLE = "unreliable"
+    TOO_LITTLE_VARIATION = "too little variation"
+    UNDEFINED = "undefined"
+
+
+@dataclass(frozen=True)
+class MoreItems:
+    """About how many more shared items would put the whole interval on one side of a threshold."""
+
+    count: int
+    threshold: float
+    above: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """Each figure is computed when it is first asked for."""
+
+    column: Column
+
+    @property
+    def items(self) -> int:
+        """Those that two or more raters scored."""
+        return len(self.column.shared_counts)
+
+    @cached_property
+    def raters(self) -> list[int]:
+        return [int(rater) for rater in np.flatnonzero(np.bincount(self.column.raters))]
+
+    @cached_property
+    def alpha(self) -> Figure:
+        return ordinal_alpha(self.column)
+
+    @cached_property
+    def coefficients(self) -> Coefficients:
+        return coefficients(self.column)
+
+    @cached_property
+    def commonest_share(self) -> float:
+        totals = self.column.shared_counts.sum(axis=0)
+        return float(totals.max() / max(totals.sum(), 1))
+
+    @property
+    def standing(self) -> Standing:
+        """Judged by the interval, not by the point."""
+        low, high = self.alpha.low, self.alpha.high
+        if low is not None and low >= TENTATIVE:
+            return Standing.RELIABLE if low >= RELIABLE else Standing.TENTATIVE
+        if self.commonest_share >= NEARLY_ALL:
+            return Standing.TOO_LITTLE_VARIATION
+        if high is None:
+            return Standing.UNDEFINED
+        return Standing.NOT_YET if high >= TENTATIVE else Standing.UNRELIABLE
+
+    @property
+    def more_items(self) -> MoreItems | None:
+        if self.standing not in (Standing.TENTATIVE, Standing.NOT_YET):
+            return None
+        threshold = RELIABLE if self.standing is Standing.TENTATIVE else TENTATIVE
+        return more_items(self.alpha, self.items, threshold)
+
+    def figures(self) -> dict[str, Figure]:
+        """Under their names in the JSON output."""
+        figures = {
+            "alpha_ordinal": self.alpha,
+            "alpha_nominal": alpha(self.column.shared_counts, "nominal"),
+            "alpha_interval": alpha(self.column.shared_counts, "interval"),
+            **vars(self.coefficients),
+        }
+        if len(self.raters) == 2:
+            pair = pair_confusion(self.column, *self.raters)
+            figures |= {"cohen_kappa": pair.kappa, "cohen_kappa_quadratic": pair.kappa_quadratic}
+        return figures
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "items": self.items,
+            "raters": len(self.raters),
+            "standing": self.standing.value,
+            **{name: figure.as_json() for name, figure in self.figures().items()},
+        }
+
+
+def more_items(figure: Figure, items: int, threshold: float) -> MoreItems | None:
+    """Supposes that the estimate stays put while the interval narrows with the root of the items."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        return None
+    margin = abs(figure.value - threshold)
+    if margin < TOO_CLOSE or not figure.low < threshold < figure.high:
+        return None
+    above = figure.value > threshold
+    reach = figure.value - figure.low if above else figure.high - figure.value
+    extra = items * ((reach / margin) ** 2 - 1)
+    step = 5 if extra < 50 else 10 ** (int(math.log10(extra)) - 1)
+    return MoreItems(math.ceil(extra / step) * step, threshold, above)

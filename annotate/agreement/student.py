@@ -1,0 +1,59 @@
+"""Student's t for means of scores. SciPy is slow to import, so it is imported on first use."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from annotate.agreement.figure import Figure
+from annotate.agreement.panel import Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    variance: float  # Of the estimate, not of one observation.
+    freedom: float
+
+    @classmethod
+    def mean_of(cls, sample: Floats, *, smoothing: float = 1) -> Self:
+        """Needs two observations.
+
+        `smoothing` is added to the sum of squares. Scores are whole numbers, so a small sample
+        is often constant, and would otherwise claim to be exact.
+        """
+        size, mean = len(sample), float(sample.mean())
+        squares = float(((sample - mean) ** 2).sum()) + smoothing
+        return cls(mean, squares / (size - 1) / size, size - 1)
+
+    def minus(self, other: Self) -> "Estimate":
+        """The difference of independent estimates, with Welch's degrees of freedom."""
+        variance = self.variance + other.variance
+        spread = self.variance**2 / self.freedom + other.variance**2 / other.freedom
+        return Estimate(self.value - other.value, variance, variance**2 / spread)
+
+    def figure(self, *, least: float = -math.inf, most: float = math.inf) -> Figure:
+        """With its 95% interval, all kept within what is possible."""
+        from scipy.special import stdtrit
+
+        reach = float(stdtrit(self.freedom, 0.975)) * math.sqrt(self.variance)
+        value, low, high = (min(max(self.value + by, least), most) for by in (0, -reach, reach))
+        return Figure(value, low, high)
+
+    def p_below(self, bound: float) -> float:
+        """The one-sided p-value for "the true value is below the bound"."""
+        from scipy.special import stdtr
+
+        if not self.variance:
+            return float(self.value >= bound)
+        return float(stdtr(self.freedom, (self.value - bound) / math.sqrt(self.variance)))
+
+    def p_nonzero(self) -> float:
+        below = self.p_below(0)
+        return 2 * min(below, 1 - below)
+
+
+def mean_figure(sample: Floats, *, least: float = -math.inf, most: float = math.inf) -> Figure:
+    """The mean of one or more observations. A single one has no interval."""
+    if len(sample) == 1:
+        return Figure(float(sample[0]))
+    return Estimate.mean_of(sample).figure(least=least, most=most)

@@ -1,0 +1,64 @@
+"""A judge against people on one dimension: agreement, bias, and whether confidence means much."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from annotate.agreement.alpha import alpha
+from annotate.agreement.figure import Figure, undefined
+from annotate.agreement.pairs import Confusion, confusion
+from annotate.agreement.panel import Column, Floats
+from annotate.agreement.student import mean_figure
+
+CONFIDENCE_EDGES = (0, 0.5, 0.7, 0.8, 0.9, 1)
+NOTHING_SHARED = undefined("No item was scored by both the judge and a person.")
+
+
+@dataclass(frozen=True)
+class ConfidenceBand:
+    low: float
+    high: float  # Not included, unless it is 1.
+    items: int
+    exact: Figure
+
+
+@dataclass(frozen=True)
+class Trust:
+    items: int
+    alpha: Figure  # Ordinal, over every pair of the judge and a person.
+    exact: Figure  # The share of an item's people who gave the judge's score, on average.
+    bias: Figure  # The judge's score minus the people's mean.
+    confusion: Confusion  # The judge's score by a person's, counting each person's rating.
+    by_confidence: tuple[ConfidenceBand, ...]  # Without the empty bands.
+
+
+def judge_trust(people: Column, judge: Floats, confidence: Floats) -> Trust:
+    """`judge` and `confidence` have a value or NaN for every item of the panel."""
+    both = people.where(~np.isnan(judge)[people.items])
+    judged = judge[both.items].astype(np.int64)
+    table = confusion(judged, both.scores, people.values)
+    rated = both.sizes > 0
+    if not rated.any():
+        return Trust(0, NOTHING_SHARED, NOTHING_SHARED, NOTHING_SHARED, table, ())
+    matches = both.item_means((judged == both.scores).astype(float))[rated]
+    one_score, start = np.eye(len(people.values), dtype=np.int64), people.values.start
+    span = len(people.values) - 1
+    return Trust(
+        items=len(matches),
+        alpha=alpha(one_score[judged - start] + one_score[both.scores - start], "ordinal"),
+        exact=mean_figure(matches, least=0, most=1),
+        bias=mean_figure(both.item_means(judged - both.scores)[rated], least=-span, most=span),
+        confusion=table,
+        by_confidence=_by_confidence(matches, confidence[rated]),
+    )
+
+
+def _by_confidence(matches: Floats, confidence: Floats) -> tuple[ConfidenceBand, ...]:
+    stated = ~np.isnan(confidence)
+    bands = np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
+    return tuple(
+        ConfidenceBand(low, high, len(sample), mean_figure(sample, least=0, most=1))
+        for band, (low, high) in enumerate(pairwise(CONFIDENCE_EDGES))
+        if len(sample := matches[stated & (bands == band)])
+    )
