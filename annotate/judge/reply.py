@@ -1,0 +1,109 @@
+"""The shape of a judge's reply, and reading one. What cannot be read is no score, never a zero."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+
+from rubrics import verdict
+from rubrics.spec import Dimension, Rubric, Scores
+
+LONGEST_REASON = 400
+
+
+class Unreadable(Exception):
+    """The message says what is wrong without quoting the reply, and is fit to show the judge."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Judgement:
+    scores: Scores  # As given: a ceiling is applied when they are counted.
+    reasons: tuple[str, ...]
+    path: str
+    confidence: float
+
+
+class _Mark(msgspec.Struct):
+    score: int | None
+    reason: str = ""
+
+
+class _Reply(msgspec.Struct):
+    scores: dict[str, _Mark]
+    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    path: str = ""
+
+
+def instructions(rubric: Rubric) -> str:
+    marks = ", ".join(f'"{key}": {{"reason": "...", "score": N}}' for key in rubric.keys)
+    path = '"path": "...", ' if rubric.paths else ""
+    return (
+        "Reply with one JSON object and nothing else. Each reason is one sentence. Confidence is "
+        "the chance, from 0 to 1, that a careful person would give the same scores.\n"
+        f'{{{path}"scores": {{{marks}}}, "confidence": N}}'
+    )
+
+
+def schema(rubric: Rubric) -> dict[str, Any]:
+    """Numbers are enumerated, since local servers enforce an enum but not a range."""
+    reason = {"type": "string", "maxLength": LONGEST_REASON}
+    marks = {
+        dimension.key: _object(reason=reason, score=_score(rubric, dimension))
+        for dimension in rubric.dimensions
+    }
+    paths = [path.key for path in rubric.paths]
+    return _object(
+        **({"path": {"type": "string", "enum": paths}} if paths else {}),
+        scores=_object(**marks),
+        confidence={"type": "number", "enum": [step / 20 for step in range(21)]},
+    )
+
+
+def read(rubric: Rubric, text: str) -> Judgement:
+    reply = _decode(text)
+    if set(reply.scores) != set(rubric.keys):
+        raise Unreadable(f"it must score exactly {', '.join(rubric.keys)}")
+    marks = [reply.scores[key] for key in rubric.keys]
+    scores = tuple(mark.score for mark in marks)
+    on_scale = all(score is None or score in rubric.scale.values for score in scores)
+    if not on_scale or not verdict.is_complete(rubric, scores):
+        raise Unreadable(f"each score must be from {rubric.scale.low} to {rubric.scale.high}")
+    paths = [path.key for path in rubric.paths]
+    if paths and reply.path not in paths:
+        raise Unreadable(f"the path must be one of {', '.join(paths)}")
+    return Judgement(
+        scores=scores,
+        reasons=tuple(_one_line(mark.reason) for mark in marks),
+        path=reply.path if paths else "",
+        confidence=reply.confidence,
+    )
+
+
+def _decode(text: str) -> _Reply:
+    # Reasoning models think aloud first, and many models wrap JSON in a code fence. Two objects
+    # do not parse as one, so scores quoted from the response are never taken for the judge's.
+    if text.lstrip().startswith("<think>"):
+        text = text.partition("</think>")[2]
+    try:
+        return msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=_Reply)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unreadable("it is not one JSON object of the shape asked for") from error
+
+
+def _one_line(reason: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(reason.split())))[:LONGEST_REASON]
+
+
+def _score(rubric: Rubric, dimension: Dimension) -> dict[str, Any]:
+    if dimension.may_be_unmeasured:
+        return {"type": ["integer", "null"], "enum": [*rubric.scale.values, None]}
+    return {"type": "integer", "enum": [*rubric.scale.values]}
+
+
+def _object(**properties: object) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
