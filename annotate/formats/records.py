@@ -52,4 +52,6 @@ class Reading:
     responses: list[ResponseRecord]
     columns: list[str] = field(default_factory=list)  # As the file spells them.
     mapping: dict[str, str] = field(default_factory=dict)  # Field or dimension key to column.
+    other_columns: list[str] = field(default_factory=list)
+    has_texts: bool = True  # If not, it holds only ratings, of responses imported earlier.
     warnings: list[str] = field(default_factory=list)

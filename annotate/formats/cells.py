@@ -1,0 +1,83 @@
+"""What one cell says, in the spellings that people use. A bad cell raises ValueError."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from annotate.formats import limits
+from annotate.formats.names import plain
+from annotate.formats.problems import quoted
+from rubrics.spec import Scale
+
+T = TypeVar("T")
+
+_NO_VALUE = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
+# 2, 2.0, 2,0, "2 - Generic" or "2 (Generic)". Not 2.5, 2-3, "2 or 3" or 1.000.
+_WHOLE = re.compile(r"([-+]?\d{1,9})(?:[.,]0{1,2})?(?:\s*[-–—:=.()]\s*[^\W\d].*)?", re.DOTALL)
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "x"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "0.0"), False
+)
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip().casefold() in _NO_VALUE
+
+
+def whole_number(cell: str) -> int | None:
+    match = _WHOLE.fullmatch(cell.strip().replace("−", "-"))
+    return int(match[1]) if match else None
+
+
+def score(cell: str, scale: Scale) -> int | None:
+    if is_blank(cell):
+        return None
+    value = whole_number(cell)
+    if value is None or value not in scale.values:
+        raise ValueError(
+            f"{quoted(cell)} is not a score. Use a whole number from {scale.low} to {scale.high}, "
+            "or leave it blank."
+        )
+    return value
+
+
+def all_scores(cell: str, scale: Scale, count: int) -> tuple[int | None, ...]:
+    if is_blank(cell):
+        return (None,) * count
+    parts = re.split(r"(?<![nN])/", cell.strip("[] ").replace(", ", "/"))
+    if len(parts) != count:
+        raise ValueError(f"{quoted(cell)} is not {count} scores with a / between them.")
+    return tuple(score(part, scale) for part in parts)
+
+
+def confidence(cell: str) -> float | None:
+    if is_blank(cell):
+        return None
+    text = cell.strip().replace(",", ".")
+    try:
+        value = float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise ValueError(f"{quoted(cell)} is not a confidence. Use 0 to 1, or a percentage with %.")
+    return value
+
+
+def flag(cell: str) -> bool:
+    if cell.strip().casefold() not in _FLAGS:
+        raise ValueError(f"{quoted(cell)} is neither yes nor no.")
+    return _FLAGS[cell.strip().casefold()]
+
+
+def one_of(cell: str, options: Mapping[str, T]) -> T:
+    """`options` is keyed by plain spelling."""
+    if plain(cell) not in options:
+        allowed = ", ".join(dict.fromkeys(map(str, options.values())))
+        raise ValueError(f"{quoted(cell)} is not one of: {allowed}.")
+    return options[plain(cell)]
+
+
+def name(cell: str) -> str:
+    """An id, or the name of a rater, run or category."""
+    if len(cell := cell.strip()) > limits.NAME_CHARACTERS:
+        raise ValueError(f"{quoted(cell)} is over {limits.NAME_CHARACTERS} characters. Shorten it.")
+    return cell

@@ -1,0 +1,90 @@
+"""JSON and JSONL, as a list of objects that each know their place in the file."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from annotate.formats import limits
+from annotate.formats.problems import Problems
+from rubrics.errors import Refusal
+
+Json = dict[str, Any]
+Entry = tuple[str, Json]
+
+_OPENING = re.compile(r'\s*(?:\{\s*["}\']|\[\s*[\[\]{])')
+_SPACE = re.compile(r"\s*")
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_TOO_DEEP = f"The file is over the limit of {limits.NESTING} levels of nesting."
+
+
+def matches(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def entries(text: str, problems: Problems) -> list[Entry]:
+    """The lines of a JSONL file, the members of a JSON list, or the one object of a file."""
+    limits.check_shape(rows=text.count("\n{"))
+    values = list(_values(text if "\n" in text else text.replace("\r", "\n"), problems))
+    if len(values) == 1 and isinstance(values[0][1], list):
+        values = numbered(values[0][1])
+    for place, value in values:
+        if not isinstance(value, dict):
+            problems.add(place, 'this is not an object like {"query": ..., "response": ...}.')
+    if not values or problems.lines:
+        problems.refuse_if_any()
+        raise Refusal("The file has no rows.")
+    return values
+
+
+def numbered(values: Iterable[Any], noun: str = "entry") -> list[tuple[str, Any]]:
+    return [(f"{noun} {number}", value) for number, value in enumerate(values, start=1)]
+
+
+def embedded(value: Any) -> Any:
+    """Tools often export a structure as a string of JSON. Any other value comes back as it is."""
+    if not isinstance(value, str) or not value.startswith(("{", "[")):
+        return value
+    try:
+        return _DECODER.decode(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def _values(text: str, problems: Problems) -> Iterator[tuple[str, Any]]:
+    line, end, counted = 1, 0, 0
+    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except RecursionError as error:
+            raise Refusal(_TOO_DEEP) from error
+        except ValueError as error:
+            end = text.find("\n{", start) + 1 or len(text)
+            problems.add(*_explain(error, line, end))
+            continue
+        if text.count("[", start, end) + text.count("{", start, end) > limits.NESTING:
+            _check_nesting(value)
+        yield f"line {line}", value
+
+
+def _explain(error: ValueError, line: int, end: int) -> tuple[str, str]:
+    if not isinstance(error, json.JSONDecodeError):
+        return f"line {line}", "a number is too long."
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    at = error.lineno if error.pos < end - 1 else line
+    return f"line {at}", f"this is not valid JSON ({cause}). Check that it is complete."
+
+
+def _check_nesting(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, list | dict)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+        ]
+    if level:
+        raise Refusal(_TOO_DEEP)

@@ -1,0 +1,124 @@
+"""Reads the cells of one row into the attributes of a record."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from typing import Any
+
+from annotate.formats import cells, turns
+from annotate.formats.documents import embedded
+from annotate.formats.names import plain
+from annotate.formats.problems import Problems, quoted
+from annotate.formats.table import as_text
+from annotate.formats.text import storable
+from rubrics.spec import Rubric
+
+Parsers = Mapping[str, tuple[str, Callable[[str], Any]]]  # Field: its attribute and its parser.
+
+_KINDS = {
+    **dict.fromkeys(("person", "human"), "person"),
+    **dict.fromkeys(("model", "judge", "llm", "ai"), "model"),
+}
+_CONTEXT_TAGS = {
+    "required": "required",
+    "optional": "optional",
+    **dict.fromkeys(("notapplicable", "na"), "not_applicable"),
+}
+
+
+class FieldReader:
+    def __init__(
+        self, parsers: Parsers, at: Mapping[str, int], columns: list[str], problems: Problems
+    ) -> None:
+        self.problems = problems
+        self.present = [
+            (at[field], columns[at[field]], attribute, parse)
+            for field, (attribute, parse) in parsers.items()
+            if field in at
+        ]
+
+    def read(self, place: str, row: list[str]) -> dict[str, Any]:
+        """The values of the cells that are filled and sound. The others become problems."""
+        values = {}
+        for index, column, attribute, parse in self.present:
+            if cell := row[index]:
+                try:
+                    values[attribute] = parse(cell)
+                except ValueError as error:
+                    if not cells.is_blank(cell):
+                        self.problems.add(place, str(error), column=column)
+        return values
+
+
+def response_parsers(rubric: Rubric) -> Parsers:
+    return {
+        "id": ("key", cells.name),
+        "query": ("query", str),
+        "response": ("text", str),
+        "run": ("run", cells.name),
+        "category": ("category", cells.name),
+        "path": ("path", _path_parser(rubric)),
+        "history": ("history", turns.history),
+        "reference_context": ("context", _passages),
+        "context_tag": ("context_tag", partial(cells.one_of, options=_CONTEXT_TAGS)),
+        "fresh_account": ("fresh_account", cells.flag),
+        "cut_short": ("cut_short", cells.flag),
+    }
+
+
+def rating_parsers(rubric: Rubric) -> Parsers:
+    patterns = {plain(name): p.key for p in rubric.patterns for name in (p.key, p.name)}
+    return {
+        "rater": ("rater", lru_cache(cells.name)),
+        "rater_kind": ("kind", rater_kind),
+        "path": ("path", _path_parser(rubric)),
+        "patterns": ("patterns", partial(_patterns, options=patterns)),
+        "note": ("note", str),
+        "confidence": ("confidence", cells.confidence),
+        "unsure": ("unsure", cells.flag),
+        "blind": ("blind", cells.flag),
+        "recorded_verdict": ("recorded_verdict", lambda cell: _verdict(cell, rubric)),
+        "rated_at": ("rated_at", str.strip),
+        "rubric": ("rubric", lambda cell: _same_rubric(cell, rubric)),
+    }
+
+
+def score_parsers(rubric: Rubric) -> Parsers:
+    score = lru_cache(partial(cells.score, scale=rubric.scale))
+    together = partial(cells.all_scores, scale=rubric.scale, count=len(rubric.keys))
+    return {"scores": ("", together)} | {key: (key, score) for key in rubric.keys}
+
+
+@lru_cache
+def rater_kind(cell: str) -> str:
+    return cells.one_of(cell, _KINDS)
+
+
+def _path_parser(rubric: Rubric) -> Callable[[str], str]:
+    paths = {plain(name): path.key for path in rubric.paths for name in (path.key, path.name)}
+    return lru_cache(partial(cells.one_of, options=paths))
+
+
+def _patterns(cell: str, options: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(
+        cells.one_of(part, options) for part in cell.replace(";", ",").split(",") if plain(part)
+    )
+
+
+def _passages(cell: str) -> str:
+    passages = embedded(cell)
+    if isinstance(passages, list) and passages and all(isinstance(p, str) for p in passages):
+        return storable("\n\n".join(map(as_text, passages)))
+    return cell
+
+
+def _verdict(cell: str, rubric: Rubric) -> str:
+    spelt = cells.name(cell)
+    return next((name for name in rubric.ranks if name.casefold() == spelt.casefold()), spelt)
+
+
+def _same_rubric(cell: str, rubric: Rubric) -> None:
+    if "@" in cell and cell.strip() != rubric.reference:
+        raise ValueError(
+            f"this was scored under {quoted(cell)}, and the study uses {rubric.reference}. "
+            "Import it into a study of that rubric (--rubric)."
+        )

@@ -1,0 +1,44 @@
+"""How much one file may hold. docs/files.md states these."""
+
+from zipfile import ZipFile
+
+from rubrics.errors import Refusal
+
+MEGABYTE = 1024 * 1024
+
+FILE_BYTES = 1024 * MEGABYTE
+UNPACKED_BYTES = 2048 * MEGABYTE
+# Real workbooks and logs shrink ten to fifty times. Only a crafted archive does much better.
+PACKING_RATIO = 200
+ROWS = 2_000_000
+COLUMNS = 1_000
+CELLS = 100_000_000
+CELL_CHARACTERS = 5_000_000
+NESTING = 100
+NAME_CHARACTERS = 150
+
+
+def check_size(size: int) -> None:
+    if size > FILE_BYTES:
+        raise Refusal(f"The file is over the limit of {FILE_BYTES // MEGABYTE:,} MB. Split it.")
+
+
+def check_shape(*, rows: int, columns: int = 1) -> None:
+    for count, limit, what in (
+        (rows, ROWS, "rows"),
+        (columns, COLUMNS, "columns"),
+        (rows * columns, CELLS, "cells"),
+    ):
+        if count > limit:
+            raise Refusal(f"The file is over the limit of {limit:,} {what}. Split it.")
+
+
+def check_unpacked(archive: ZipFile) -> None:
+    """The declared sizes can be trusted, because zipfile never reads past them."""
+    packed = sum(member.compress_size for member in archive.infolist())
+    limit = min(UNPACKED_BYTES, max(packed * PACKING_RATIO, 50 * MEGABYTE))
+    if sum(member.file_size for member in archive.infolist()) > limit:
+        raise Refusal(
+            f"Unpacked, the file is over the limit of {limit // MEGABYTE:,} MB for its size. "
+            "Save it as CSV or JSON."
+        )

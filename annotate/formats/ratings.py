@@ -1,0 +1,110 @@
+"""The ratings in a row: one beside a rater's name, or one for each rater who has columns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+
+from annotate.formats import dates, fields
+from annotate.formats.cells import is_blank
+from annotate.formats.documents import embedded
+from annotate.formats.fields import FieldReader
+from annotate.formats.layout import Layout, spellings_of
+from annotate.formats.names import plain
+from annotate.formats.problems import Problems
+from annotate.formats.records import RaterKind, RatingRecord
+from annotate.formats.table import as_text
+from annotate.formats.text import storable
+from rubrics.errors import Refusal
+from rubrics.spec import Rubric
+
+_JUDGES = ("judge", "llmjudge", "llm")
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """The columns of one rating, and whose it is unless they say."""
+
+    scores: FieldReader
+    details: FieldReader
+    rater: str
+    kind: RaterKind
+    at: Mapping[str, int]
+
+
+class RatingReader:
+    def __init__(
+        self, layout: Layout, rubric: Rubric, problems: Problems, *, judge: str, scored_by: str
+    ) -> None:
+        self.layout, self.rubric, self.problems, self.judge = layout, rubric, problems, judge
+        self.dated: list[tuple[RatingRecord, str, str, str]] = []
+        self.sources = [
+            self._source(at, judge, "model")
+            if plain(rater) in _JUDGES
+            else self._source(at, rater, "person")
+            for rater, at in layout.raters.items()
+        ]
+        if layout.fields.keys() & {"scores", *rubric.keys}:
+            by_judge = judge and not scored_by and "rater" not in layout.fields
+            rater, kind = (judge, "model") if by_judge else (scored_by, "person")
+            self.sources.append(self._source(layout.fields, rater, kind))
+
+    def read(self, place: str, row: list[str]) -> Iterator[RatingRecord]:
+        for source in self.sources:
+            given = source.scores.read(place, row)
+            scores = given.get("") or self.rubric.in_order(given)
+            if scores.count(None) < len(scores):
+                details = source.details.read(place, row)
+                details.pop("rubric", None)
+                when = details.pop("rated_at", "")
+                rating = RatingRecord(
+                    **{"rater": source.rater, "kind": source.kind, **details}, scores=scores
+                )
+                self._identify(rating, source, place)
+                if when:
+                    column = self.layout.columns[source.at["rated_at"]]
+                    self.dated.append((rating, when, place, column))
+                yield rating
+
+    def set_times(self) -> None:
+        """Last, because 01/02/2026 can be read only in the light of the file's other dates."""
+        spelt = {when for _, when, _, _ in self.dated}
+        day_first = dates.day_comes_first(spelt)
+        moment = cache(partial(dates.moment, day_first=day_first))
+        for rating, when, place, column in self.dated:
+            try:
+                rating.rated_at = None if is_blank(when) else moment(when)
+            except ValueError as error:
+                self.problems.add(place, str(error), column=column)
+
+    def _source(self, at: Mapping[str, int], rater: str, kind: RaterKind) -> _Source:
+        scores, details = (
+            FieldReader(parsers(self.rubric), at, self.layout.columns, self.problems)
+            for parsers in (fields.score_parsers, fields.rating_parsers)
+        )
+        return _Source(scores, details, rater, kind, at)
+
+    def _identify(self, rating: RatingRecord, source: _Source, place: str) -> None:
+        if "rater_kind" not in source.at and self.judge and rating.rater == self.judge:
+            rating.kind = "model"
+        if rating.kind == "model":
+            rating.rater = rating.rater or self.judge
+            if "rater" not in source.at:
+                rating.note = _reasons(rating.note, self.rubric)
+        elif not rating.rater and "rater" not in source.at:
+            raise Refusal(
+                "The file has scores and does not say whose. Choose the rater's column "
+                "(--map rater=COLUMN), or name the person (--scored-by) or the model (--judge)."
+            )
+        elif not rating.rater:
+            column = self.layout.columns[source.at["rater"]]
+            self.problems.add(place, "these scores have no rater. Name one.", column=column)
+
+
+def _reasons(note: str, rubric: Rubric) -> str:
+    """A judge's JSON of reasons as a line for each dimension. JSON that was cut stays as it is."""
+    reasons = embedded(note)
+    if not isinstance(reasons, dict):
+        return note
+    keys = {spelling: d.key for d in rubric.dimensions for spelling in spellings_of(d)}
+    lines = (f"{keys.get(plain(key), key)}: {as_text(text)}" for key, text in reasons.items())
+    return storable("\n".join(lines))
