@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from annotate.formats import limits
 from annotate.formats.problems import Problems
 from rubrics.errors import Refusal
 
+T = TypeVar("T")
 Json = dict[str, Any]
 Entry = tuple[str, Json]
 
@@ -39,6 +42,13 @@ def entries(text: str, problems: Problems) -> list[Entry]:
 
 def numbered(values: Iterable[Any], noun: str = "entry") -> list[tuple[str, Any]]:
     return [(f"{noun} {number}", value) for number, value in enumerate(values, start=1)]
+
+
+def shaped(entry: Entry, shape: type[T], tool: str) -> T:
+    try:
+        return msgspec.convert(entry[1], shape)
+    except msgspec.ValidationError as error:
+        raise Refusal(f"{entry[0]}: this is not as {tool} writes it: {error}.") from error
 
 
 def embedded(value: Any) -> Any:

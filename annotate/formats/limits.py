@@ -1,7 +1,5 @@
 """How much one file may hold. docs/files.md states these."""
 
-from zipfile import ZipFile
-
 from rubrics.errors import Refusal
 
 MEGABYTE = 1024 * 1024
@@ -33,11 +31,9 @@ def check_shape(*, rows: int, columns: int = 1) -> None:
             raise Refusal(f"The file is over the limit of {limit:,} {what}. Split it.")
 
 
-def check_unpacked(archive: ZipFile) -> None:
-    """The declared sizes can be trusted, because zipfile never reads past them."""
-    packed = sum(member.compress_size for member in archive.infolist())
+def check_unpacked(*, packed: int, unpacked: int) -> None:
     limit = min(UNPACKED_BYTES, max(packed * PACKING_RATIO, 50 * MEGABYTE))
-    if sum(member.file_size for member in archive.infolist()) > limit:
+    if unpacked > limit:
         raise Refusal(
             f"Unpacked, the file is over the limit of {limit // MEGABYTE:,} MB for its size. "
             "Save it as CSV or JSON."

@@ -45,8 +45,8 @@ class RatingReader:
         ]
         if layout.fields.keys() & {"scores", *rubric.keys}:
             by_judge = judge and not scored_by and "rater" not in layout.fields
-            rater, kind = (judge, "model") if by_judge else (scored_by, "person")
-            self.sources.append(self._source(layout.fields, rater, kind))
+            kind: RaterKind = "model" if by_judge else "person"
+            self.sources.append(self._source(layout.fields, judge if by_judge else scored_by, kind))
 
     def read(self, place: str, row: list[str]) -> Iterator[RatingRecord]:
         for source in self.sources:

@@ -56,7 +56,7 @@ def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreS
         scale=scale or Scale(low=int(scores.min().min()), high=int(scores.max().max())),
         items=who["id"].tolist(),
         raters=who["rater"].tolist(),
-        scores=list(map(tuple, scores.to_numpy(dtype=object, na_value=None).tolist())),
+        scores=list(map(tuple, scores.astype(object).where(scores.notna(), None).to_numpy())),
         models=frozenset(who.loc[who["model"], "rater"]),
     )
 

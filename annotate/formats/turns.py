@@ -1,8 +1,9 @@
 """Chat messages, as the usual APIs spell them: a query, a response and what came before."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 from annotate.formats.documents import Json, embedded
+from annotate.formats.names import SPELLINGS, plain
 from annotate.formats.table import as_text
 from annotate.formats.text import storable
 
@@ -11,7 +12,7 @@ _INSTRUCTIONS = ("system", "developer")
 _TOOLS = ("tool", "function")
 
 
-def is_conversation(value: Any) -> bool:
+def is_conversation(value: Any) -> TypeGuard[list[Json]]:
     return (
         isinstance(value, list)
         and bool(value)
@@ -43,16 +44,45 @@ def content(value: Any) -> str:
 def exchange(messages: list[Json]) -> Json:
     """The last user turn is the query, and the last assistant turn after it the response."""
     said = turns(messages)
-    asked = max((at for at, turn in enumerate(said) if turn["role"] == "user"), default=-1)
-    before, after = said[: max(asked, 0)], said[asked + 1 :]
+    last = max((at for at, turn in enumerate(said) if turn["role"] == "user"), default=-1)
+    before, after = said[: max(last, 0)], said[last + 1 :]
     replies = [turn["content"] for turn in after if turn["role"] == "assistant"]
     return {
-        "query": said[asked]["content"] if asked >= 0 else "",
+        "query": said[last]["content"] if last >= 0 else "",
         "response": next(filter(None, reversed(replies)), ""),
         "history": [t for t in before if t["role"] not in _INSTRUCTIONS and t["content"]],
         "reference_context": "\n\n".join(t["content"] for t in after if t["role"] in _TOOLS),
         "system_prompt": "\n\n".join(t["content"] for t in said if t["role"] in _INSTRUCTIONS),
     }
+
+
+def asked(value: Any) -> Json:
+    """The query in a tool's record of an input: text, messages, or named arguments."""
+    value = embedded(value)
+    messages = value.get("messages") if isinstance(value, dict) else value
+    if is_conversation(messages):
+        return exchange(messages)
+    return {"query": _text_for("query", value)}
+
+
+def answered(value: Any) -> str:
+    """The response in a tool's record of an output: text, a message, or an API's whole reply."""
+    match value:
+        case {"choices": [{"message": message}, *_]} | {"messages": [*_, message]}:
+            return answered(message)
+        case {"role": _, "content": parts} | {"content": str(parts)}:
+            return content(parts)
+        case [*_, message] if is_conversation(value):
+            return answered(message)
+    return _text_for("response", value)
+
+
+def _text_for(field: str, value: Any) -> str:
+    if isinstance(value, dict):
+        named = [text for key, text in value.items() if plain(key) in SPELLINGS[field]]
+        if len(named) == 1 and isinstance(named[0], str):
+            return named[0]
+    return as_text(value)
 
 
 def history(cell: str) -> list[dict[str, str]]:

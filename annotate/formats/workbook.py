@@ -2,24 +2,26 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache, reduce
+from functools import reduce
 from io import BytesIO
 from itertools import islice
-from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from annotate.formats import limits
+from annotate.formats.archive import Archive
 from annotate.formats.problems import Problems, quoted, some
 from annotate.formats.table import HEAD, Table, as_text, from_grid, likeness
 from rubrics.errors import Refusal
 
-
-def matches(archive: ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
+_FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,9})(\d{1,12})["'][^>]{0,200}(?<!/)>""")
 
 
-def table(data: bytes, archive: ZipFile, expected: Collection[str], problems: Problems) -> Table:
+def matches(archive: Archive) -> bool:
+    return "xl/workbook.xml" in archive.names
+
+
+def table(data: bytes, archive: Archive, expected: Collection[str], problems: Problems) -> Table:
     _check_extent(archive)
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))
@@ -55,24 +57,19 @@ def _choose(sheets: list[CalamineSheet], expected: Collection[str]) -> CalamineS
     return (with_header or sheets)[0]
 
 
-def _check_extent(archive: ZipFile) -> None:
+def _check_extent(archive: Archive) -> None:
     """Calamine allocates a sheet's whole rectangle, so one far-off cell could exhaust memory."""
-    for member in archive.namelist():
-        if member.endswith(".xml"):
-            rows = columns = 0
-            with archive.open(member) as part:
-                tail = b""
-                while block := part.read(limits.MEGABYTE):
-                    for letters, digits in _FILLED_CELL.findall(tail + block):
-                        rows = max(rows, int(digits))
-                        columns = max(columns, _column_number(letters))
-                    tail = block[-200:]
-            limits.check_shape(rows=rows, columns=columns)
+    for member in archive.names:
+        rows = columns = 0
+        tail = b""
+        for block in archive.blocks(member):
+            if filled := _FILLED_CELL.findall(tail + block):
+                letters, digits = zip(*filled, strict=True)
+                rows = max(rows, *map(int, set(digits)))
+                columns = max(columns, *map(_column_number, set(letters)))
+            tail = block[-200:]
+        limits.check_shape(rows=rows, columns=columns)
 
 
-_FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^>]*(?<!/)>""")
-
-
-@cache
 def _column_number(letters: bytes) -> int:
     return reduce(lambda number, letter: number * 26 + letter - ord("@"), letters.upper(), 0)

@@ -1,22 +1,14 @@
 """JSON objects of no particular tool: each key is a column."""
 
-from collections.abc import Iterator
-
 from annotate.formats.documents import Entry, Json, numbered
-from annotate.formats.names import KNOWN, plain
-
-NAME = "JSON"
+from annotate.formats.names import KNOWN, OTHER, SPELLINGS, plain
+from annotate.formats.table import Table, from_objects
 
 _GROUPS = ("metadata", "scores")
 
 
-def matches(first: Json) -> bool:
-    return True
-
-
-def rows(entries: list[Entry]) -> Iterator[Entry]:
-    for place, entry in _unwrapped(entries):
-        yield place, flattened(entry)
+def table(entries: list[Entry]) -> Table:
+    return from_objects("JSON", ((place, flattened(entry)) for place, entry in entries))
 
 
 def flattened(entry: Json) -> Json:
@@ -31,7 +23,15 @@ def flattened(entry: Json) -> Json:
     return entry
 
 
-def _unwrapped(entries: list[Entry]) -> list[Entry]:
+def kept(values: Json, beside: Json) -> Json:
+    """Further columns for a row, marked where they could be taken for what it already has."""
+    taken = {name for field in beside for name in SPELLINGS.get(field, [plain(field)])}
+    return beside | {
+        OTHER + key if plain(key) in taken else key: value for key, value in values.items()
+    }
+
+
+def unwrapped(entries: list[Entry]) -> list[Entry]:
     """The list in a lone wrapper such as {"data": [...]}."""
     wrapper = entries[0][1]
     lists = [

@@ -1,0 +1,48 @@
+"""The ZIP around a workbook or an Inspect log, unpacked within the limits."""
+
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+
+from annotate.formats import limits
+from rubrics.errors import Refusal
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
+# zipfile stops at a member's declared size, but only after unpacking all that it was asked to read.
+_BLOCK = 4096
+
+
+class Archive:
+    def __init__(self, data: bytes) -> None:
+        with _refusing_damage():
+            self._zip = zipfile.ZipFile(BytesIO(data))
+        members = self._zip.infolist()
+        limits.check_unpacked(packed=len(data), unpacked=sum(m.file_size for m in members))
+        self.names = list(dict.fromkeys(member.filename for member in members))
+        if any(member.compress_type not in _METHODS for member in members):
+            raise Refusal("This kind of archive cannot be read. Unpack it first.")
+
+    def blocks(self, name: str) -> Iterator[bytes]:
+        with _refusing_damage(), self._zip.open(name) as member:
+            while block := member.read(_BLOCK):
+                yield block
+
+    def read(self, name: str) -> bytes:
+        return b"".join(self.blocks(name))
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, ValueError) as error:
+        raise Refusal("The file is damaged, incomplete or locked. Save it again.") from error

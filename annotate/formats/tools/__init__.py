@@ -1,0 +1,1 @@
+"""JSON layouts. Each module has `matches(first entry)` and `table(entries)`."""
