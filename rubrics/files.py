@@ -16,6 +16,8 @@ FORMAT = 1
 DEFAULT_KEY = "ct-restated"
 BUILT_IN_KEYS = (DEFAULT_KEY, "voice-drift")
 DOCUMENT_KEY = "colleague-test"
+# The one version of the document whose prose the default rubric is known to restate.
+DOCUMENT_REFERENCE = f"{DOCUMENT_KEY}@2.3"
 
 _ROOT = Path(__file__).resolve().parent.parent
 # A checkout keeps templates, static files and fixtures at the top; the wheel, under annotate/.
@@ -24,9 +26,22 @@ ASSETS = _ROOT / "annotate" if (_ROOT / "annotate" / "fixtures").is_dir() else _
 
 def loads(text: str) -> Rubric:
     try:
-        return msgspec.convert(tomllib.loads(text), Rubric)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        tables = tomllib.loads(text)
+        _refuse_other_format(tables.get("format"))
+        return msgspec.convert(tables, Rubric)
+    except (ValueError, RecursionError) as error:
         raise Refusal(f"This is not a rubric file: {error}.") from error
+
+
+def _refuse_other_format(stated: object) -> None:
+    """Before the rest is read, since a newer format's keys would look like misspellings."""
+    if isinstance(stated, int) and stated > FORMAT:
+        raise Refusal(
+            f"This rubric file has format {stated}, and this release reads format {FORMAT}. "
+            "Upgrade colleague-test."
+        )
+    if stated != FORMAT:
+        raise Refusal(f"This is not a rubric file: its first line should be `format = {FORMAT}`.")
 
 
 def dumps(rubric: Rubric) -> str:

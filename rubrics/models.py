@@ -79,3 +79,7 @@ class RubricVersion(models.Model):
                 raise Refusal(f"{self} was altered in the database. Restore it from a backup.")
             _parsed[self.sha256] = rubric
         return _parsed[self.sha256]
+
+    def is_owned_by(self, username: str, *, administrator: bool = False) -> bool:
+        """Administrators share the rubrics that were added by command. Nobody owns a built-in."""
+        return not self.built_in and (self.owner == username or (administrator and not self.owner))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 # One value per dimension, in the rubric's order. None is a blank, or "not measured".
 Scores = tuple[int | None, ...]
@@ -65,6 +66,11 @@ class Dimension(Part, kw_only=True):
     ceiling: Ceiling | None = None
     clustering: Clustering | None = None
     anchors: tuple[Anchor, ...]
+
+    def __post_init__(self) -> None:
+        """Files list scores in either direction. Here they always rise."""
+        force_setattr(self, "anchors", tuple(sorted(self.anchors, key=lambda each: each.score)))
+        force_setattr(self, "auto_fail", tuple(sorted(set(self.auto_fail))))
 
 
 class Band(Part, kw_only=True):
@@ -161,6 +167,11 @@ class Rubric(Part, kw_only=True, eq=False, dict=True):
     @cached_property
     def passing(self) -> frozenset[str]:
         return frozenset(band.verdict for band in self.bands if band.passes)
+
+    @property
+    def totals(self) -> range:
+        count = len(self.dimensions)
+        return range(self.scale.low * count, self.scale.high * count + 1)
 
     def in_order(self, by_key: Mapping[str, T]) -> tuple[T | None, ...]:
         return tuple(by_key.get(key) for key in self.keys)

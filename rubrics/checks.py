@@ -1,0 +1,140 @@
+"""Whether a rubric holds together. Under one that does, any complete scores have one verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from rubrics import limits
+from rubrics.errors import Refusal
+from rubrics.outline import listed
+from rubrics.spec import Dimension, Example, Rubric
+from rubrics.verdict import capped, is_complete, verdict
+
+MOST_REPORTED = 20
+
+
+def check(rubric: Rubric) -> None:
+    if found := problems(rubric):
+        raise Refusal("\n- ".join(["This rubric cannot be used:", *found]))
+
+
+def problems(rubric: Rubric) -> list[str]:
+    """Each stage relies on those before it: an example cannot be tried against broken bands."""
+    stages = (limits.size_problems, limits.text_problems, limits.name_problems, _rules, _examples)
+    for stage in stages:
+        if found := list(stage(rubric)):
+            return found[:MOST_REPORTED]
+    return []
+
+
+def _rules(rubric: Rubric) -> Iterator[str]:
+    for dimension in rubric.dimensions:
+        yield from _anchors(rubric, dimension)
+        yield from _dimension_rules(rubric, dimension)
+    if rubric.bands:
+        yield from _coverage(rubric)
+        yield from _passing(rubric)
+    for path in rubric.paths:
+        yield from _unknown(f"Path {path.key}", "dimension", path.dimension_guidance, rubric.keys)
+    for pattern in rubric.patterns:
+        yield from _scores(rubric, f"Pattern {pattern.key}", pattern.proposes)
+        if not pattern.proposes:
+            yield f"Pattern {pattern.key} must propose a score."
+        if not all(phrase.strip() for phrase in pattern.phrases):
+            yield f"Pattern {pattern.key} has a blank phrase."
+
+
+def _anchors(rubric: Rubric, dimension: Dimension) -> Iterator[str]:
+    counts = Counter(anchor.score for anchor in dimension.anchors)
+    worded = {each.score for each in dimension.anchors if (each.label + each.text).strip()}
+    if missing := [score for score in rubric.scale.values if score not in worded]:
+        yield f"{dimension.name} has no anchor for {listed(missing)}."
+    if repeated := [score for score, count in counts.items() if count > 1]:
+        yield f"{dimension.name} has more than one anchor for {listed(repeated)}."
+    yield from _off_scale(rubric, f"An anchor of {dimension.name}", counts)
+
+
+def _dimension_rules(rubric: Rubric, dimension: Dimension) -> Iterator[str]:
+    name, scale = dimension.name, rubric.scale
+    named = [part.score for part in (dimension.ceiling, dimension.clustering) if part]
+    yield from _off_scale(rubric, f"A rule of {name}", [*dimension.auto_fail, *named])
+    if dimension.auto_fail and len(rubric.bands) < 2:
+        yield f"{name} has an auto-fail score, so the rubric needs a verdict to fail with."
+    worst_first = list(scale.values)[:: scale.sign]
+    if set(dimension.auto_fail) != set(worst_first[:-1][: len(dimension.auto_fail)]):
+        yield f"The auto-fail scores of {name} must start at the worst score and spare the best."
+
+
+def _coverage(rubric: Rubric) -> Iterator[str]:
+    totals = rubric.totals
+    for band in rubric.bands:
+        if not totals[0] <= band.low <= band.high <= totals[-1]:
+            yield (
+                f"{band.verdict} runs from {band.low} to {band.high}. "
+                f"It must rise, and totals run from {totals[0]} to {totals[-1]}."
+            )
+    claims: dict[tuple[str, ...], list[int]] = {}
+    for total in totals:
+        verdicts = tuple(band.verdict for band in rubric.bands if band.low <= total <= band.high)
+        claims.setdefault(verdicts, []).append(total)
+    for verdicts, claimed in claims.items():
+        if not verdicts:
+            yield f"The bands leave a gap: no verdict covers a total of {listed(claimed)}."
+        elif len(verdicts) > 1:
+            yield f"The bands {' and '.join(verdicts)} overlap at a total of {listed(claimed)}."
+
+
+def _passing(rubric: Rubric) -> Iterator[str]:
+    passes = [band.passes for band in rubric.ranked_bands]
+    if passes != sorted(passes):
+        yield (
+            f"A verdict that passes lies at worse totals than one that does not, "
+            f"given that {rubric.scale.better} is better."
+        )
+    elif len(set(passes)) == 1:
+        yield "At least one verdict must pass, and at least one must not."
+
+
+def _examples(rubric: Rubric) -> Iterator[str]:
+    for example in rubric.examples:
+        name = f'The example "{example.title}"'
+        faults = list(_references(rubric, name, example))
+        yield from faults or _contradictions(rubric, name, example)
+
+
+def _references(rubric: Rubric, name: str, example: Example) -> Iterator[str]:
+    yield from _scores(rubric, name, example.scores)
+    yield from _unknown(name, "dimension", example.reasons, rubric.keys)
+    paths = ["", *(path.key for path in rubric.paths)]
+    yield from _unknown(name, "path", [example.path], paths)
+    yield from _unknown(name, "pattern", example.patterns, [each.key for each in rubric.patterns])
+    if not example.query.strip():
+        yield f"{name} has no query."
+    if rubric.shows_baseline and not example.baseline:
+        yield f"{name} needs a baseline, since this rubric shows one."
+
+
+def _contradictions(rubric: Rubric, name: str, example: Example) -> Iterator[str]:
+    scores = rubric.in_order(example.scores)
+    if not is_complete(rubric, scores):
+        unscored = [key for key in rubric.keys if key not in example.scores]
+        yield f"{name} has no score for {listed(unscored)}."
+    elif capped(rubric, scores, fresh_account=example.fresh_account) != scores:
+        yield f"{name} is on a fresh account, and scores above the ceiling."
+    elif example.verdict not in ("", derived := verdict(rubric, scores)):
+        yield f"{name} says {example.verdict}, but its scores give {derived or 'no verdict'}."
+
+
+def _scores(rubric: Rubric, name: str, scores: Mapping[str, int]) -> Iterator[str]:
+    yield from _unknown(name, "dimension", scores, rubric.keys)
+    yield from _off_scale(rubric, name, scores.values())
+
+
+def _off_scale(rubric: Rubric, name: str, scores: Iterable[int]) -> Iterator[str]:
+    scale = rubric.scale
+    if off := [score for score in scores if score not in scale.values]:
+        yield f"{name} has the score {listed(off)}, off the scale of {scale.low} to {scale.high}."
+
+
+def _unknown(name: str, what: str, used: Iterable[str], known: Iterable[str]) -> Iterator[str]:
+    for key in sorted(set(used) - set(known)):
+        yield f"{name} names the {what} {key!r}, which this rubric does not have."

@@ -1,0 +1,148 @@
+"""What changed between two rubric versions, word by word, and which verdicts change with it."""
+
+import itertools
+import math
+import random
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
+
+from rubrics.outline import Kind, outline
+from rubrics.spec import Rubric, Scores
+from rubrics.verdict import capped, verdict
+
+HEADINGS: dict[Kind, str] = {
+    "scoring": "Changes to scoring",
+    "wording": "Changes of wording",
+    "examples": "Changes to examples",
+    "about": "Name, notes and order",
+}
+MOST_TRIED = 20_000
+MOST_LISTED = 200
+
+
+class Span(NamedTuple):
+    state: Literal["kept", "removed", "added"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    place: str
+    old: str
+    new: str
+
+    @property
+    def spans(self) -> list[Span]:
+        old, new = (re.findall(r"\s*\w+|\s*[^\w\s]|\s+", text) for text in (self.old, self.new))
+        spans = []
+        for step, old_from, old_to, new_from, new_to in SequenceMatcher(a=old, b=new).get_opcodes():
+            before, after = "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
+            if step == "equal":
+                spans.append(Span("kept", before))
+            else:
+                spans += [Span("removed", before), Span("added", after)]
+        return [span for span in spans if span.text]
+
+
+class VerdictChange(NamedTuple):
+    scores: Scores  # In the new rubric's order.
+    fresh_account: bool
+    old: str
+    new: str
+
+    @property
+    def spelt(self) -> str:
+        scores = "/".join("–" if score is None else str(score) for score in self.scores)
+        return f"{scores} on a fresh account" if self.fresh_account else scores
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: Rubric
+    new: Rubric
+    changes: list[Change]
+    verdicts: list[VerdictChange]
+    verdict_summary: str
+
+    @property
+    def sections(self) -> dict[str, list[Change]]:
+        by_heading = {
+            heading: [change for change in self.changes if change.kind == kind]
+            for kind, heading in HEADINGS.items()
+        }
+        return {heading: changes for heading, changes in by_heading.items() if changes}
+
+    @property
+    def listed_verdicts(self) -> list[VerdictChange]:
+        return self.verdicts[:MOST_LISTED]
+
+    def __str__(self) -> str:
+        marks = {"kept": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+        lines = []
+        for heading, changes in self.sections.items():
+            lines.append(heading)
+            for change in changes:
+                words = "".join(marks[span.state].format(span.text) for span in change.spans)
+                lines.append(f"  {change.place}: " + words.replace("\n", "\n    "))
+        lines.append(self.verdict_summary)
+        lines += [f"  {each.spelt}: {each.old} -> {each.new}" for each in self.listed_verdicts]
+        return "\n".join(lines) if self.changes else "The two are the same."
+
+
+def compare(old: Rubric, new: Rubric) -> Diff:
+    before, after = ({(kind, at): text for kind, at, text in outline(each)} for each in (old, new))
+    changes = [
+        Change(*where, before.get(where, ""), after.get(where, ""))
+        for where in before | after
+        if before.get(where) != after.get(where)
+    ]
+    if not any(change.kind == "scoring" for change in changes):
+        return Diff(old, new, changes, [], "The rules are the same, so no verdict changes.")
+    if set(old.keys) != set(new.keys) or old.scale.values != new.scale.values:
+        summary = "The dimensions or the scale differ. Cross-score to compare verdicts."
+        return Diff(old, new, changes, [], summary)
+    return Diff(old, new, changes, *_verdict_changes(old, new))
+
+
+def reused_keys(one: Rubric, other: Rubric) -> list[str]:
+    """The dimension keys that both use, for something named or described differently."""
+    meanings = {each.key: (each.name, each.question, each.anchors) for each in other.dimensions}
+    return [
+        each.key
+        for each in one.dimensions
+        if each.key in meanings and meanings[each.key] != (each.name, each.question, each.anchors)
+    ]
+
+
+def _verdict_changes(old: Rubric, new: Rubric) -> tuple[list[VerdictChange], str]:
+    optional = {each.key for each in old.dimensions + new.dimensions if each.may_be_unmeasured}
+    choices = [[*new.scale.values, *([None] if key in optional else [])] for key in new.keys]
+    possible = math.prod(map(len, choices))
+    tried = list(itertools.product(*choices) if possible <= MOST_TRIED else _sample(choices))
+    changed = [change for scores in tried if (change := _verdict_change(old, new, scores))]
+    among = f"{possible:,}" if possible <= MOST_TRIED else f"a sample of {len(tried):,}"
+    summary = f"The verdict changes for {len(changed):,} of {among} combinations of "
+    summary += "/".join(new.keys) + "."
+    if len(changed) > MOST_LISTED:
+        summary += f" The first {MOST_LISTED} are listed."
+    return changed, summary
+
+
+def _sample(choices: list[list[int | None]]) -> Iterable[Scores]:
+    draw = random.Random(0)
+    columns = [draw.choices(values, k=MOST_TRIED) for values in choices]
+    return dict.fromkeys(zip(*columns, strict=True))
+
+
+def _verdict_change(old: Rubric, new: Rubric, scores: Scores) -> VerdictChange | None:
+    in_old_order = old.in_order(new.by_key(scores))
+    for fresh in (False, True):
+        before = verdict(old, capped(old, in_old_order, fresh_account=fresh))
+        after = verdict(new, capped(new, scores, fresh_account=fresh))
+        if before != after:
+            return VerdictChange(scores, fresh, before or "no verdict", after or "no verdict")
+    return None

@@ -1,0 +1,117 @@
+"""The owner's document as a rubric. Rules that it gives only in prose come from the default."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from rubrics import files
+from rubrics.blocks import Block, read_blocks
+from rubrics.draft import Draft
+from rubrics.errors import Refusal
+from rubrics.spec import Anchor, Dimension, Rubric
+from rubrics.worked_examples import read_examples
+
+NAME = "Colleague Test"
+
+_VERSION = re.compile(r"\bversion:?\s+v?(\d+(?:\.\d+)*)", re.IGNORECASE)
+_DIMENSION_HEADING = re.compile(r"(?:\d\. )?(.{1,80}?) \(\d+[-–]\d+\)")
+
+
+def read_document(text: str) -> Draft:
+    blocks = read_blocks(text)
+    default = files.built_in(files.DEFAULT_KEY)
+    tables = [index for index, block in enumerate(blocks) if block.is_anchor_table]
+    if len(tables) != len(default.dimensions):
+        raise Refusal(
+            f'The {NAME} document has a "Score | Criteria" table for each of '
+            f"{', '.join(each.name for each in default.dimensions)}, and this has {len(tables)}. "
+            "Write any other rubric in the editor, or as TOML."
+        )
+    opening = blocks[: tables[0]]
+    version = _version(opening)
+    questions = [block.text for block in opening[:-1] if block.text.endswith("?")]
+    rubric = replace(
+        default,
+        key=files.DOCUMENT_KEY,
+        version=version,
+        name=NAME,
+        question=questions[0] if questions else default.question,
+        change_note=f"Version {version} of the owner's document.",
+        branch=None,
+        dimensions=tuple(
+            _dimension(dimension, blocks[:index], blocks[index])
+            for dimension, index in zip(default.dimensions, tables, strict=True)
+        ),
+    )
+    rubric = replace(rubric, examples=read_examples(blocks, rubric))
+    return Draft(
+        rubric,
+        provenance=_provenance(rubric, default),
+        assumes_rules=rubric.reference != files.DOCUMENT_REFERENCE,
+        conflicts=[*_other_names(blocks, rubric, default), *_other_rules(blocks, rubric)],
+    )
+
+
+def _version(opening: Sequence[Block]) -> str:
+    if stated := _VERSION.search("\n".join(block.text for block in opening)):
+        return stated[1]
+    raise Refusal('The document does not give its version. Start it with a line "Version: 2.3".')
+
+
+def _dimension(default: Dimension, above: Sequence[Block], table: Block) -> Dimension:
+    for score, *_ in table.rows:
+        if not re.fullmatch(r"\d{1,3}", score):
+            raise Refusal(f'Line {table.line}: "{score}" in this table is not a whole number.')
+    nearby = [block.text for block in above[-2:]]
+    names = [match[1] for text in nearby if (match := _DIMENSION_HEADING.fullmatch(text))]
+    questions = [text for text in nearby if text.endswith("?")]
+    return replace(
+        default,
+        name=names[-1] if names else default.name,
+        question=questions[-1] if questions else default.question,
+        anchors=tuple(Anchor(score=int(row[0]), text=" | ".join(row[1:])) for row in table.rows),
+    )
+
+
+def _provenance(rubric: Rubric, default: Rubric) -> list[tuple[str, str]]:
+    document, built_in = "the document", default.reference
+    anchors = sum(len(dimension.anchors) for dimension in rubric.dimensions)
+    own_questions = [
+        ours.question != theirs.question
+        for ours, theirs in zip(rubric.dimensions, default.dimensions, strict=True)
+    ] + [rubric.question != default.question]
+    return [
+        (f"Version {rubric.version}", document),
+        (f"{anchors} anchors", document),
+        (f"{len(rubric.examples)} examples, with scores and reasons", document),
+        ("Questions", document if all(own_questions) else f"{document}, or else {built_in}"),
+        ("Each example's path, patterns and kind of account", "inferred from the document"),
+        ("Dimension names, scale and general guidance", built_in),
+        ("Verdict bands, auto-fail scores, ceiling and clustering", built_in),
+        ("Paths and failure patterns", built_in),
+    ]
+
+
+def _other_names(blocks: Sequence[Block], rubric: Rubric, default: Rubric) -> Iterator[str]:
+    title = blocks[0]
+    if title.source.startswith("# ") and "colleague" not in title.text.lower():
+        yield f'Its title is "{title.text}", so it may not be the {NAME}.'
+    for ours, theirs in zip(rubric.dimensions, default.dimensions, strict=True):
+        if ours.name.lower() != theirs.name.lower():
+            yield f"It has {ours.name} where the rules are about {theirs.name}."
+
+
+def _other_rules(blocks: Sequence[Block], rubric: Rubric) -> Iterator[str]:
+    """Prose is not read as rules, but a number in it that plainly differs must not be ignored."""
+    failing, *_, passing = rubric.ranked_bands
+    ceiling = next(each.ceiling.score for each in rubric.dimensions if each.ceiling)
+    known = {
+        r"total score (?:of )?(\d+) or (?:higher|more|above)": passing.low,
+        r"total score (?:below|under) (\d+)": failing.high + 1,
+        r"ceiling is C=(\d+)": ceiling,
+    }
+    for block in blocks:
+        for pattern, number in known.items():
+            if (said := re.search(pattern, block.text, re.IGNORECASE)) and said[1] != str(number):
+                yield f'Line {block.line} says "{said[0]}", where the rules have {number}.'

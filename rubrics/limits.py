@@ -1,0 +1,89 @@
+"""How large a rubric may be, and what its parts may be called."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rubrics.outline import outline
+from rubrics.spec import Rubric
+
+MOST_BYTES = 1_000_000
+MOST_CHARACTERS = 20_000
+LONGEST_NAME = 80
+MOST_SCORES = 11
+LOWEST, HIGHEST = -10, 10
+MOST = {"dimensions": 12, "bands": 8, "paths": 9, "patterns": 20, "examples": 100}
+
+# A dimension is a column in imported and exported files, beside these.
+COLUMNS = frozenset(
+    {"id", "query", "response", "rater", "rater_kind", "path", "patterns", "category", "note"}
+    | {"confidence", "run", "total", "verdict", "recorded_verdict", "source", "state", "unsure"}
+    | {"blind", "rated_at", "history", "fresh_account", "escalations", "rubric"}
+)
+
+_KEY = r"[a-z0-9][a-z0-9_-]{0,59}", "up to 60 lower-case letters, digits and hyphens"
+_VERSION = r"[A-Za-z0-9][A-Za-z0-9.-]{0,19}", "up to 20 letters, digits and dots, such as 1.2"
+_PART_KEY = r"[A-Za-z][A-Za-z0-9_-]{0,29}", "a letter, then up to 29 letters, digits or _"
+_VERDICT = r"(?!(?i:none)$)\w([\w -]{0,18}\w)?", 'up to 20 letters, digits and spaces, not "none"'
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def size_problems(rubric: Rubric) -> Iterator[str]:
+    scale = rubric.scale
+    if not LOWEST <= scale.low < scale.high <= HIGHEST:
+        yield (
+            f"The scale is {scale.low} to {scale.high}. "
+            f"It must rise, and stay between {LOWEST} and {HIGHEST}."
+        )
+    elif len(scale.values) > MOST_SCORES:
+        yield f"The scale has {len(scale.values)} scores. The most is {MOST_SCORES}."
+    if not rubric.dimensions:
+        yield "A rubric needs at least one dimension."
+    for part, most in MOST.items():
+        if (count := len(getattr(rubric, part))) > most:
+            yield f"There are {count} {part}. The most is {most}."
+
+
+def text_problems(rubric: Rubric) -> Iterator[str]:
+    for _, place, text in outline(rubric):
+        if len(text) > MOST_CHARACTERS:
+            yield f"{place} is longer than {MOST_CHARACTERS:,} characters."
+        if control := _CONTROL.search(text):
+            yield f"{place!r} holds the control character {control[0]!r}. Remove it."
+
+
+def name_problems(rubric: Rubric) -> Iterator[str]:
+    yield from _misspelt("key", [rubric.key], *_KEY)
+    yield from _misspelt("version", [rubric.version], *_VERSION)
+    yield from _misspelt("verdict", [band.verdict for band in rubric.bands], *_VERDICT)
+    yield from _unreadable("rubric", [rubric.name])
+    yield from _unreadable("example", [example.title for example in rubric.examples])
+
+    for kind in ("dimension", "path", "pattern"):
+        parts = getattr(rubric, f"{kind}s")
+        yield from _misspelt(f"{kind} key", [part.key for part in parts], *_PART_KEY)
+        yield from _unreadable(kind, [part.name for part in parts])
+        # Files may give either, in any letter case.
+        yield from _repeated(kind, [n for p in parts for n in {p.key.lower(), p.name.lower()}])
+    yield from _repeated("verdict", [band.verdict.lower() for band in rubric.bands])
+    yield from _repeated("example", [example.title for example in rubric.examples])
+    for name in (name for each in rubric.dimensions for name in {each.key, each.name}):
+        if name.lower().replace(" ", "_") in COLUMNS:
+            yield f'A dimension cannot be called "{name}": ratings files have such a column.'
+
+
+def _misspelt(what: str, names: Iterable[str], pattern: str, rule: str) -> Iterator[str]:
+    for name in names:
+        if not re.fullmatch(pattern, name):
+            yield f"The {what} {name!r} will not do. Use {rule}."
+
+
+def _unreadable(what: str, names: Iterable[str]) -> Iterator[str]:
+    if any(not name.strip() or len(name) > LONGEST_NAME or "\n" in name for name in names):
+        yield f"Every {what} needs a name of one line, up to {LONGEST_NAME} characters."
+
+
+def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
+    for name, count in Counter(names).items():
+        if count > 1:
+            yield f'More than one {what} is called "{name}".'

@@ -1,0 +1,118 @@
+"""Anchor or branch: which additions are honest about where they come from."""
+
+import re
+from collections.abc import Sequence
+
+from rubrics import diff, files
+from rubrics.errors import Refusal
+from rubrics.spec import Rubric
+
+
+class SilentExtension(Refusal):
+    """Other content under a name that already means something."""
+
+    def __init__(self, reason: str, original: Rubric, changed: Rubric) -> None:
+        self.reason = reason
+        self.diff = diff.compare(original, changed)
+        super().__init__(f"{reason}\n\n{self.diff}\n\n{_how_to_branch(original)}")
+
+
+def version_order(version: str) -> str:
+    """Text that sorts as versions do: 2.10 after 2.9."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), version.lower())
+
+
+def next_version(version: str) -> str:
+    """A suggestion: the last number, plus one."""
+    bumped, count = re.subn(r"\d+$", lambda number: str(int(number[0]) + 1), version)
+    return bumped if count else f"{version}.1"
+
+
+def parent_key(rubric: Rubric) -> str:
+    return rubric.branch.parent.partition("@")[0] if rubric.branch else ""
+
+
+def check_place(rubric: Rubric, stored: Sequence[Rubric], *, owns_key: bool) -> None:
+    """Refuse anything but a new rubric, a declared branch, or its owner's next version."""
+    versions = [each for each in stored if each.key == rubric.key]
+    others = [each for each in stored if each.key != rubric.key]
+    if versions:
+        _check_next_version(rubric, versions, owns_key)
+    for other in others:
+        if _plain(other.name) == _plain(rubric.name):
+            raise SilentExtension(f'The name "{other.name}" belongs to {other.key}.', other, rubric)
+    if not versions:
+        _check_borrowing(rubric, others)
+    if rubric.branch:
+        _check_branch(rubric, others)
+
+
+def _check_next_version(rubric: Rubric, versions: Sequence[Rubric], owns_key: bool) -> None:
+    for same in versions:
+        if version_order(same.version) == version_order(rubric.version):
+            reason = f"{same.reference} is already published with other content, and cannot change."
+            raise SilentExtension(reason, same, rubric)
+    latest = max(versions, key=lambda each: version_order(each.version))
+    if not owns_key:
+        reason = f"Only the owner of {rubric.key} may publish another version under that name."
+        raise SilentExtension(reason, latest, rubric)
+    if rubric.change_note.strip() in ("", latest.change_note.strip()):
+        reason = f"Another version of {rubric.key} needs a change note of its own."
+        raise SilentExtension(reason, latest, rubric)
+    if parent_key(rubric) != parent_key(latest):
+        reason = f"Every version of {rubric.key} must descend from the same rubric."
+        raise SilentExtension(reason, latest, rubric)
+
+
+def _check_borrowing(rubric: Rubric, others: Sequence[Rubric]) -> None:
+    """A copy with a new key on top has not yet said that it is a branch."""
+    for other in others:
+        if rubric.branch and rubric.branch == other.branch:
+            reason = f"The note of what differs is still that of {other.reference}."
+            raise SilentExtension(reason, other, rubric)
+        # A parent that arrives after its branch has borrowed nothing from it.
+        if not rubric.branch and parent_key(other) != rubric.key and _borrows(rubric, other):
+            reason = f"Most of this is taken from {other.reference}, which it does not name."
+            raise SilentExtension(reason, other, rubric)
+
+
+def _borrows(rubric: Rubric, other: Rubric) -> bool:
+    theirs = {(dimension.key, dimension.anchors) for dimension in other.dimensions}
+    kept = sum((dimension.key, dimension.anchors) in theirs for dimension in rubric.dimensions)
+    return kept > len(theirs) / 2
+
+
+def _check_branch(rubric: Rubric, others: Sequence[Rubric]) -> None:
+    branch = rubric.branch
+    assert branch
+    if rubric.key == files.DOCUMENT_KEY:
+        raise Refusal(f"The key {rubric.key} is kept for the owner's document. Choose another.")
+    # The owner's document can be branched from by those who do not have a copy.
+    parents = {other.reference for other in others} | {files.DOCUMENT_REFERENCE}
+    if branch.parent not in parents:
+        raise Refusal(
+            f"The parent {branch.parent!r} is not here. Add it first, or name one of: "
+            f"{', '.join(sorted(parents))}."
+        )
+    if not all(text.strip() for text in (branch.differs, branch.does_not_claim, branch.covered_by)):
+        raise Refusal(
+            "A branch must say what differs, what its score does not claim, and which check covers "
+            "that gap: differs, does_not_claim and covered_by."
+        )
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _how_to_branch(parent: Rubric) -> str:
+    return f"""\
+To publish it as a branch, give it a key and a name of its own, and this table:
+
+[branch]
+parent = "{parent.reference}"
+differs = "What you changed."
+does_not_claim = "What its score says nothing about."
+covered_by = "The check that covers that gap."
+
+The owner of a rubric may instead raise its version and add a change_note."""

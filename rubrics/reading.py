@@ -1,0 +1,27 @@
+"""A file that someone brings as a rubric: TOML, or the owner's document."""
+
+import re
+
+from rubrics import files, limits
+from rubrics.document import read_document
+from rubrics.draft import Draft
+from rubrics.errors import Refusal
+
+_TOML_LINE = re.compile(r"^[ \t]*(?:(?:format|key|version)[ \t]*=|\[\[dimensions]])", re.MULTILINE)
+
+
+def decode(data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    if len(data) > limits.MOST_BYTES:
+        raise Refusal(f"A rubric file may have up to {limits.MOST_BYTES:,} bytes.")
+    if not data.strip():
+        raise Refusal("The file is empty.")
+    if data.startswith((b"PK\x03\x04", b"%PDF")):
+        raise Refusal("A Word or PDF file cannot be read. Save it as plain text or Markdown.")
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
+def read(text: str) -> Draft:
+    """Told apart by content, whatever the file is called."""
+    return Draft(files.loads(text)) if _TOML_LINE.search(text) else read_document(text)
