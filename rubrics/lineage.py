@@ -70,8 +70,9 @@ def _check_borrowing(rubric: Rubric, others: Sequence[Rubric]) -> None:
         if rubric.branch and rubric.branch == other.branch:
             reason = f"The note of what differs is still that of {other.reference}."
             raise SilentExtension(reason, other, rubric)
-        # A parent that arrives after its branch has borrowed nothing from it.
-        if not rubric.branch and parent_key(other) != rubric.key and _borrows(rubric, other):
+        # A branch may arrive before its parent, and share its words. The default shares none.
+        is_its_branch = parent_key(other) == rubric.key and other.key != files.DEFAULT_KEY
+        if not rubric.branch and not is_its_branch and _borrows(rubric, other):
             reason = f"Most of this is taken from {other.reference}, which it does not name."
             raise SilentExtension(reason, other, rubric)
 
