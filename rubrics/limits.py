@@ -19,6 +19,7 @@ COLUMNS = frozenset(
     {"id", "query", "response", "rater", "rater_kind", "path", "patterns", "category", "note"}
     | {"confidence", "run", "total", "verdict", "recorded_verdict", "source", "state", "unsure"}
     | {"blind", "rated_at", "history", "fresh_account", "escalations", "rubric"}
+    | {"reference_context", "context_tag", "cut_short", "scores"}
 )
 
 _KEY = r"[a-z0-9][a-z0-9_-]{0,59}", "up to 60 lower-case letters, digits and hyphens"

@@ -1,0 +1,146 @@
+"""The whole form. It keeps no state: each request carries all of it, mistakes included."""
+
+import re
+from functools import cached_property
+from typing import Self
+
+import msgspec
+from django import forms
+from django.http import QueryDict
+from msgspec.structs import replace
+
+from rubrics import checks, files, limits
+from rubrics.editor import rows
+from rubrics.editor.fields import Prose, carried, tick
+from rubrics.spec import Dimension, Rubric, Scale
+from rubrics.verdict import verdict
+
+SECTIONS: dict[str, type[rows.Row]] = {
+    "dimensions": rows.DimensionRow,
+    "bands": rows.BandRow,
+    "paths": rows.PathRow,
+    "patterns": rows.PatternRow,
+    "examples": rows.ExampleRow,
+}
+BLANK = Rubric(
+    format=files.FORMAT,
+    key="untitled",
+    version="1",
+    name="Untitled",
+    scale=Scale(low=0, high=3),
+    dimensions=(Dimension(key="", name="", anchors=()),),
+)
+_SCORES = [(value, value) for value in range(limits.LOWEST, limits.HIGHEST + 1)]
+
+
+class Head(forms.Form):
+    key, version, name = carried(), carried(), carried()
+    branch = forms.JSONField(required=False, widget=forms.HiddenInput)
+    question = Prose("The question behind the rubric")
+    guidance = Prose("Guidance for raters")
+    shows_baseline = tick("Show the baseline's response beside each response")
+    low = forms.TypedChoiceField(label="Lowest score", choices=_SCORES, coerce=int)
+    high = forms.TypedChoiceField(label="Highest score", choices=_SCORES, coerce=int)
+    better = forms.ChoiceField(
+        label="Better is", choices=[("higher", "Higher"), ("lower", "Lower")]
+    )
+
+
+class Sheet:
+    def __init__(self, data: QueryDict) -> None:
+        self.data = data
+        self.head = Head(data, label_suffix="")
+        self.head.is_valid()
+        given = self.head.cleaned_data
+        layout = rows.Layout(
+            range(given.get("low", 0), given.get("high", 0) + 1),
+            *(self._names(section) for section in ("dimensions", "paths", "patterns")),
+        )
+        self.rows = {
+            section: [row(data, prefix, layout) for prefix in self._prefixes(section)]
+            for section, row in SECTIONS.items()
+        }
+
+    @classmethod
+    def of(cls, rubric: Rubric) -> Self:
+        values = msgspec.structs.asdict(rubric) | msgspec.structs.asdict(rubric.scale)
+        values["branch"] = msgspec.json.encode(rubric.branch).decode()
+        data = QueryDict(mutable=True)
+        for section, row in SECTIONS.items():
+            for at, part in enumerate(values.pop(section)):
+                data.appendlist(section, prefix := f"{section}-{at}")
+                values |= {f"{prefix}-{name}": v for name, v in row.values(part, rubric).items()}
+        data.update({name: value for name, value in values.items() if value is not None})
+        return cls(data)
+
+    def with_new_row(self, section: str) -> Self:
+        data = self.data.copy()
+        last = max((int(each.partition("-")[2]) for each in self._prefixes(section)), default=-1)
+        data.appendlist(section, f"{section}-{last + 1}")
+        return type(self)(data)
+
+    def without(self, name: str) -> Self:
+        """A row's prefix removes that row; the name of a section, all of its rows."""
+        data = self.data.copy()
+        for section in SECTIONS:
+            kept = [each for each in self._prefixes(section) if name not in (each, section)]
+            data.setlist(section, kept)
+        for example in self._prefixes("examples"):
+            if data.get(f"{example}-path") == name:
+                del data[f"{example}-path"]
+        return type(self)(data)
+
+    @cached_property
+    def problems(self) -> list[str]:
+        if self._unchecked:
+            return checks.problems(self._unchecked)
+        named: list[tuple[str, forms.Form]] = [("The scale", self.head)]
+        for section in self.rows.values():
+            named += [(f"{row.noun.capitalize()} {at}", row) for at, row in enumerate(section, 1)]
+        found = [
+            f"{name}, “{form[field].label}”: {errors[0]}"
+            for name, form in named
+            for field, errors in form.errors.items()
+        ]
+        return found or ["This form is damaged. Open the editor again."]
+
+    @cached_property
+    def rubric(self) -> Rubric | None:
+        """None while there are problems. An example's verdict follows the edited rules."""
+        rubric = self._unchecked
+        if rubric is None or self.problems:
+            return None
+        examples = (
+            replace(example, verdict=verdict(rubric, rubric.in_order(example.scores)) or "")
+            if row.cleaned_data["verdict"]
+            else example
+            for example, row in zip(rubric.examples, self.rows["examples"], strict=True)
+        )
+        return replace(rubric, examples=tuple(examples))
+
+    @cached_property
+    def _unchecked(self) -> Rubric | None:
+        every_row = [row for section in self.rows.values() for row in section]
+        if not all(form.is_valid() for form in (self.head, *every_row)):
+            return None
+        keys = {str(row.prefix): row.chosen_key for row in every_row if "key" in row.fields}
+        tables = {"format": files.FORMAT, **self.head.cleaned_data}
+        tables["scale"] = {name: tables.pop(name) for name in ("low", "high", "better")}
+        for name, section in self.rows.items():
+            tables[name] = [row.table(keys) for row in section]
+        try:
+            return msgspec.convert(tables, Rubric)
+        except msgspec.ValidationError:
+            return None
+
+    def _prefixes(self, section: str) -> list[str]:
+        """One past the limit is kept, so that the checks can say what the limit is."""
+        listed = dict.fromkeys(self.data.getlist(section))
+        sound = [each for each in listed if re.fullmatch(rf"{section}-[0-9]{{1,4}}", each)]
+        return sound[: limits.MOST[section] + 1]
+
+    def _names(self, section: str) -> dict[str, str]:
+        return {
+            prefix: self.data.get(f"{prefix}-name") or f"{SECTIONS[section].noun} {at}"
+            for at, prefix in enumerate(self._prefixes(section), 1)
+        }
