@@ -30,11 +30,18 @@ def alpha(counts: Ints, level: Level) -> Figure:
 
 
 def ordinal_alpha(column: Column) -> Figure:
-    """With a 95% interval from a smoothed Bayesian bootstrap. The same ratings give the same one."""
+    """With a 95% interval from a smoothed Bayesian bootstrap. Seeded, so it is repeatable."""
     point = alpha(column.shared_counts, "ordinal")
     if point.value is None:
         return point
-    low, high = np.nanquantile(_resampled(column.shared_counts), [0.025, 0.975])
+    rng = np.random.default_rng(0)
+    seen = _resampled(column.shared_counts, rng)
+    imagined = _imagined(len(column.values), len(seen), rng)
+    low = np.quantile(ordinal_from_coincidences(seen + imagined), 0.025)
+    # An imagined 0 against 3 would hold the top of the interval below the truth when good raters
+    # score twenty items, so the top imagines agreements only.
+    agreements = imagined * np.eye(len(column.values))
+    high = np.quantile(ordinal_from_coincidences(seen + agreements), 0.975)
     return Figure(point.value, min(float(low), point.value), max(float(high), point.value))
 
 
@@ -76,23 +83,19 @@ def ordinal_from_coincidences(tables: Floats) -> Floats:
     return alphas
 
 
-def _resampled(counts: Ints) -> Floats:
-    """Items with the same counts are interchangeable, so each such pattern gets one weight."""
+def _resampled(counts: Ints, rng: np.random.Generator) -> Floats:
+    """A coincidence table per resample. Items with the same counts share one Gamma weight."""
     patterns, which = distinct_rows(counts)
-    pseudo_patterns, pseudo_weights = _pseudo_items(counts.shape[1])
-    tables = coincidences(np.vstack([patterns, pseudo_patterns])[:, None, :])
-    shapes = np.concatenate([np.bincount(which), pseudo_weights])
-    resamples = np.clip(MOST_DRAWS // len(shapes), FEWEST_RESAMPLES, RESAMPLES)
-    weights = np.random.default_rng(0).standard_gamma(shapes, (resamples, len(shapes)))
-    return ordinal_from_coincidences(np.tensordot(weights, tables, axes=1))
+    resamples = np.clip(MOST_DRAWS // len(patterns), FEWEST_RESAMPLES, RESAMPLES)
+    weights = rng.standard_gamma(np.bincount(which), (resamples, len(patterns)))
+    return np.tensordot(weights, coincidences(patterns[:, None, :]), axes=1)
 
 
-def _pseudo_items(width: int) -> tuple[Ints, Floats]:
-    """One imagined agreement and one disagreement, each spread over the pairs that it could be.
+def _imagined(width: int, resamples: int, rng: np.random.Generator) -> Floats:
+    """Tables for one agreement and one disagreement, each spread over the pairs it could be.
 
     They stand for what a small sample has not happened to show.
     """
-    first, second = np.triu_indices(width)
-    one_score = np.eye(width, dtype=np.int64)
-    weights = np.where(first == second, 1 / width, 1 / (len(first) - width))
-    return one_score[first] + one_score[second], weights
+    shapes = np.where(np.eye(width), 1 / width, 1 / (width * (width - 1)))
+    weights = rng.standard_gamma(shapes, (resamples, width, width))
+    return weights + np.swapaxes(weights, 1, 2)

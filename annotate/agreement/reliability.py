@@ -110,7 +110,7 @@ class Reliability:
 
 
 def more_items(figure: Figure, items: int, threshold: float) -> MoreItems | None:
-    """Supposes that the estimate stays put while the interval narrows with the root of the items."""
+    """Supposes that the estimate holds, and the interval narrows with the root of the items."""
     if figure.value is None or figure.low is None or figure.high is None:
         return None
     margin = abs(figure.value - threshold)
@@ -119,5 +119,5 @@ def more_items(figure: Figure, items: int, threshold: float) -> MoreItems | None
     above = figure.value > threshold
     reach = figure.value - figure.low if above else figure.high - figure.value
     extra = items * ((reach / margin) ** 2 - 1)
-    step = 5 if extra < 50 else 10 ** (int(math.log10(extra)) - 1)
+    step = 5 if extra < 100 else 10 ** (int(math.log10(extra)) - 1)
     return MoreItems(math.ceil(extra / step) * step, threshold, above)
