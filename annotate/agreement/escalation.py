@@ -1,0 +1,84 @@
+"""The named reasons for which an item needs a person."""
+
+import math
+from collections.abc import Sequence
+from enum import IntFlag
+from functools import lru_cache
+
+from rubrics.spec import Rubric, Scores
+from rubrics.verdict import auto_fails, verdict
+
+AUDIT_MINIMUM = 5
+PANEL = 4  # From this many people up, a majority is enough.
+MAJORITY = 0.75
+
+
+class Reason(IntFlag):
+    """The values are stored: never renumber them."""
+
+    low_confidence = 1
+    zero = 2
+    regression = 4
+    decline = 8
+    over_ceiling = 16
+    unscored = 32
+    audit = 64
+    disagreement = 128
+    unsure = 256
+
+
+FOR_REVIEWER = Reason.disagreement | Reason.unsure
+FOR_EVALUATORS = ~FOR_REVIEWER
+
+
+@lru_cache
+def reason_names(reasons: int) -> tuple[str, ...]:
+    return tuple(name for name, reason in Reason.__members__.items() if reasons & reason)
+
+
+def is_worse(rubric: Rubric, now: str | None, before: str | None) -> bool:
+    """Only two verdicts can be compared: a missing one is never a regression."""
+    return bool(now and before and rubric.ranks[now] < rubric.ranks[before])
+
+
+def judge_reasons(
+    rubric: Rubric, scores: Scores | None, confidence: float | None, *, min_confidence: float
+) -> Reason:
+    """Why the judge's word on an item is not enough."""
+    if scores is None:
+        return Reason.unscored
+    reasons = Reason(0)
+    if confidence is not None and confidence < min_confidence:
+        reasons |= Reason.low_confidence
+    if auto_fails(rubric, scores):
+        reasons |= Reason.zero
+    return reasons
+
+
+def audit_size(unescalated: int, share: float) -> int:
+    if not share:
+        return 0
+    # Rounded first, since 0.1 * 70 is a hair above 7.
+    return min(unescalated, max(AUDIT_MINIMUM, math.ceil(round(unescalated * share, 9))))
+
+
+def default_gap(rubric: Rubric) -> int:
+    """How far apart two scores must be to count as a disagreement: half the scale, rounded up."""
+    return math.ceil((rubric.scale.high - rubric.scale.low) / 2)
+
+
+def agreeing(rubric: Rubric, people: Sequence[Scores], *, gap: int) -> Sequence[Scores]:
+    """Enough people who share a verdict and are under `gap` apart everywhere; or none."""
+    needed = len(people) if len(people) < PANEL else math.ceil(len(people) * MAJORITY)
+    by_verdict: dict[str | None, list[Scores]] = {}
+    for scores in people:
+        by_verdict.setdefault(verdict(rubric, scores), []).append(scores)
+    groups = {frozenset(range(len(alike := max(by_verdict.values(), key=len))))}
+    for column in zip(*alike, strict=True):
+        windows = [
+            {n for n, score in enumerate(column) if score is None or low <= score < low + gap}
+            for low in set(column) - {None}
+        ] or [set(range(len(alike)))]
+        narrowed = (group & window for group in groups for window in windows)
+        groups = {group for group in narrowed if len(group) >= needed}
+    return [alike[n] for n in max(groups, key=len, default=())]

@@ -1,0 +1,32 @@
+"""One file per aggregate. QuerySets hold the reads; `annotate.workflow` holds the writes."""
+
+from annotate.models.accounts import SignInLink, User
+from annotate.models.decisions import Ruling, Waiver
+from annotate.models.events import Event
+from annotate.models.items import Item, Response
+from annotate.models.jobs import Job
+from annotate.models.ratings import Rating, Seat, Skip
+from annotate.models.runs import Reveal, Run
+from annotate.models.score_sets import ScoreSet
+from annotate.models.studies import Member, Rater, Role, Study
+
+__all__ = [
+    "Event",
+    "Item",
+    "Job",
+    "Member",
+    "Rater",
+    "Rating",
+    "Response",
+    "Reveal",
+    "Role",
+    "Ruling",
+    "Run",
+    "ScoreSet",
+    "Seat",
+    "SignInLink",
+    "Skip",
+    "Study",
+    "User",
+    "Waiver",
+]

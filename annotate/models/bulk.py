@@ -1,0 +1,54 @@
+"""Many rows at once, from plain tuples. `bulk_create` spends five times as long on instances."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Field, Model, QuerySet
+
+
+def insert(
+    model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
+) -> None:
+    """Each row holds database-ready values for `names`. Other fields get `shared` or a default."""
+    by_name = {field.name: field for field in model._meta.concrete_fields}
+    fields = [by_name.pop(name) for name in names]
+    rest = [field for field in by_name.values() if field is not model._meta.auto_field]
+    tail = [
+        field.get_db_prep_save(shared.get(field.name, field.get_default()), connection)
+        for field in rest
+    ]
+    columns = ", ".join(map(_column, fields + rest))
+    table = connection.ops.quote_name(model._meta.db_table)
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            statement = f"COPY {table} ({columns}) FROM STDIN"
+            with connection.wrap_database_errors, cursor.copy(statement) as copy:
+                for row in rows:
+                    copy.write_row((*row, *tail))
+        else:
+            marks = ", ".join(["%s"] * len(fields + rest))
+            statement = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
+            cursor.executemany(statement, [(*row, *tail) for row in rows])
+
+
+def update(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row holds database-ready values for `names`, then its primary key."""
+    if not rows:
+        return
+    by_name = {field.name: field for field in model._meta.concrete_fields}
+    changes = ", ".join(f"{_column(by_name[name])} = %s" for name in names)
+    table = connection.ops.quote_name(model._meta.db_table)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {table} SET {changes} WHERE {_column(model._meta.pk)} = %s", rows
+        )
+
+
+def delete(rows: QuerySet[Any]) -> None:
+    """One statement and no cascade: `QuerySet.delete` would load every row to look for one."""
+    rows._raw_delete(rows.db)
+
+
+def _column(field: "Field[Any, Any]") -> str:
+    return connection.ops.quote_name(str(field.column))

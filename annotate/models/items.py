@@ -1,0 +1,116 @@
+"""An item: one response to be scored, and where its scoring stands."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from django.db import models
+from django.db.models import F, OuterRef, Q
+
+from annotate.agreement.escalation import Reason, is_worse, reason_names
+from annotate.agreement.final import State
+from annotate.models.fields import ScoresField
+from annotate.models.runs import Run
+from annotate.models.studies import Study
+from rubrics.spec import Rubric
+
+BATCH = 2000
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def of(self, study: Study | OuterRef) -> Self:
+        return self.filter(run__study=study, run__ready=True)
+
+    def unsettled(self) -> Self:
+        return self.exclude(state=State.SETTLED)
+
+    def needing_ruling(self) -> Self:
+        """The gravest first."""
+        return self.filter(state=State.NEEDS_RULING).order_by("-gravity", "pk")
+
+    def escalated_for(self, reasons: Reason) -> Self:
+        """Items with any of these reasons."""
+        return self.alias(matched=F("reasons").bitand(int(reasons))).filter(matched__gt=0)
+
+    def regressions(self, rubric: Rubric) -> Self:
+        """Items whose verdict is now worse than their baseline's."""
+        worse = Q(pk__in=[])
+        for verdict in rubric.ranks:
+            better = [other for other in rubric.ranks if is_worse(rubric, verdict, other)]
+            worse |= Q(verdict=verdict, baseline__verdict__in=better)
+        return self.filter(worse)
+
+    def in_batches(self) -> Iterator[Self]:
+        """The same items, a few thousand at a time, in file order."""
+        ids = list(self.order_by("pk").values_list("pk", flat=True))
+        for start in range(0, len(ids), BATCH):
+            yield type(self)(self.model).filter(pk__in=ids[start : start + BATCH])
+
+
+class Item(models.Model):
+    """Narrow on purpose, since reports scan it: the texts are in `Response`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="items")
+    key = models.CharField(max_length=255)  # The query's id, the same from run to run.
+    # Random. It is the item's place in the queue, and all that an evaluator's page calls it,
+    # since a serial number would give away the run.
+    ticket = models.BigIntegerField(unique=True)
+    baseline = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="followers", db_index=False
+    )
+    category = models.CharField(max_length=255, blank=True)
+    path = models.CharField(max_length=64, blank=True)  # As the file gave it.
+    context_tag = models.CharField(max_length=16, blank=True)
+    fresh_account = models.BooleanField(default=False)
+    has_response = models.BooleanField(default=True)
+    # Of query and response. None if the response is missing or cut: those are never identical.
+    digest = models.BigIntegerField(null=True)
+
+    extra_raters = models.PositiveSmallIntegerField(default=0)
+    ruling = models.ForeignKey(
+        "Ruling", models.SET_NULL, null=True, related_name="+", db_index=False
+    )  # The latest.
+    is_example = models.BooleanField(default=False)
+    is_gold = models.BooleanField(default=False)
+
+    # The rest is written by `workflow.settling`, in the transaction that changes its inputs.
+    reasons = models.PositiveSmallIntegerField(default=0)  # `Reason` flags.
+    state = models.CharField(max_length=12, default=State.NEEDS_RATING.value)
+    source = models.CharField(max_length=6, blank=True)
+    scores = ScoresField(null=True)
+    verdict = models.CharField(max_length=64, blank=True)
+    gravity = models.PositiveIntegerField(default=0)
+    people = models.PositiveIntegerField(default=0)  # How many gave a complete rating.
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_item_per_query")]
+        indexes = [
+            models.Index(
+                fields=["run", "-gravity", "id"],
+                condition=Q(state="needs_ruling"),
+                name="review_queue",
+            ),
+            models.Index(
+                fields=["baseline"], condition=Q(baseline__isnull=False), name="followers"
+            ),
+            models.Index(fields=["ruling"], condition=Q(ruling__isnull=False), name="ruled_items"),
+            models.Index(fields=["run"], condition=Q(is_gold=True), name="gold_items"),
+            models.Index(fields=["run"], condition=Q(is_example=True), name="example_items"),
+        ]
+
+    @property
+    def escalations(self) -> tuple[str, ...]:
+        return reason_names(self.reasons)
+
+
+class Response(models.Model):
+    """An item's texts. They never change once a person has rated them."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True)
+    query = models.TextField()
+    text = models.TextField()
+    cut_short = models.BooleanField(default=False)
+    history = models.JSONField(default=list)  # Earlier turns, each with a role and content.
+    context = models.TextField(blank=True)  # What the assistant could know.
+    extra = models.JSONField(default=dict)  # The file's other columns. Never shown to evaluators.

@@ -1,0 +1,117 @@
+"""What raters said, and the seats that let them say it."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from annotate.models.fields import ScoresField
+from annotate.models.items import Item
+from annotate.models.studies import Rater, Study
+from rubrics.models import RubricVersion
+
+
+class RatingQuerySet(models.QuerySet["Rating"]):
+    def counted(self) -> Self:
+        """A rating of a gold item tests the rater, and is in none of the study's figures."""
+        return self.filter(gold=False)
+
+    def by_people(self) -> Self:
+        return self.filter(rater__kind=Rater.Kind.PERSON)
+
+    def first_blind(self) -> Self:
+        """What reliability is measured on."""
+        return self.counted().filter(revision=1, blind=True)
+
+    def current(self) -> Self:
+        """Each rater's latest revision."""
+        later = Rating.objects.filter(
+            item=OuterRef("item"), rater=OuterRef("rater"), revision__gt=OuterRef("revision")
+        )
+        return self.filter(~Exists(later))
+
+    def overruled(self) -> Self:
+        return self.filter(item__source="ruling").exclude(scores=F("item__ruling__scores"))
+
+
+class Rating(models.Model):
+    """Append-only: a revision is a new row."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="ratings", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings")
+    rubric_version = models.ForeignKey(
+        RubricVersion, models.PROTECT, related_name="+", db_index=False
+    )
+    revision = models.PositiveSmallIntegerField(default=1)
+    scores = ScoresField()  # As recorded. `rubrics.verdict.capped` gives them as they count.
+    path = models.CharField(max_length=64, blank=True)
+    patterns = models.TextField(blank=True)  # Keys, separated by spaces.
+    note = models.TextField(blank=True)
+    unsure = models.BooleanField(default=False)
+    blind = models.BooleanField(default=True)
+    gold = models.BooleanField(default=False)
+    confidence = models.FloatField(null=True)
+    recorded_verdict = models.CharField(max_length=64, blank=True)  # What a file claimed.
+    input_hash = models.CharField(max_length=64, blank=True)  # Of all that a judge was sent.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = RatingQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            # A form names the revision that it makes, so sending it twice is harmless.
+            models.UniqueConstraint(fields=["item", "rater", "revision"], name="one_per_revision"),
+            models.CheckConstraint(
+                condition=Q(confidence=None) | Q(confidence__range=(0, 1)),
+                name="confidence_is_a_share",
+            ),
+        ]
+
+
+class SeatQuerySet(models.QuerySet["Seat"]):
+    def open_to(self, rater: Rater | OuterRef) -> Self:
+        """Seats at items that this rater has neither rated nor skipped."""
+        theirs = {"item": OuterRef("item"), "rater": rater}
+        return self.filter(
+            ~Exists(Rating.objects.filter(**theirs)), ~Exists(Skip.objects.filter(**theirs))
+        )
+
+    def free(self, study: Study | OuterRef) -> Self:
+        return self.filter(study=study, holder=None, item__run__ready=True)
+
+    def held(self, study: Study) -> Self:
+        return self.filter(holder__study=study)
+
+
+class Seat(models.Model):
+    """One rating that is still wanted. Rating uses the seat up, so no item gets too many."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="seats")
+    ticket = models.BigIntegerField()  # The item's.
+    holder = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="+", db_index=False)
+    expires_at = models.DateTimeField(null=True)
+    gold = models.BooleanField(default=False)  # Made for its holder alone.
+    # Added when owners and reviewers could already see the item's scores.
+    late = models.BooleanField(default=False)
+
+    objects = SeatQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["holder"], condition=Q(holder__isnull=False), name="one_seat_at_a_time"
+            )
+        ]
+        indexes = [models.Index(fields=["study", "ticket"], condition=Q(holder=None), name="queue")]
+
+
+class Skip(models.Model):
+    """The item is not offered to this rater again."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="skips", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="skips")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "rater"], name="one_skip")]

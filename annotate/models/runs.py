@@ -1,0 +1,64 @@
+"""One set of responses to a study's queries."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotate.models.studies import RATERS, Rater, Study
+from rubrics.errors import Refusal
+
+
+class RunManager(models.Manager["Run"]):
+    """Leaves out runs that are still being imported: a run is seen whole or not at all."""
+
+    def get_queryset(self) -> models.QuerySet["Run"]:
+        return super().get_queryset().filter(ready=True)
+
+    def labelled(self, label: str | None = None) -> "Run":
+        """The latest run when no label is given. Use it on a study's runs."""
+        runs = self.select_related("baseline", "judge")
+        run = (runs.filter(label=label) if label else runs).last()
+        if run is None:
+            known = ", ".join(self.order_by("-pk").values_list("label", flat=True)[:20])
+            if not known:
+                raise Refusal("This study has no run yet. Import a file first.")
+            raise Refusal(f"There is no run labelled “{label}”. Runs: {known}.")
+        return run
+
+
+class Run(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    label = models.CharField(max_length=200)
+    baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
+    # The run of another study from which this one's responses were sampled.
+    crosses = models.ForeignKey("self", models.SET_NULL, null=True, related_name="crossings")
+    # The model whose scores count. Others may rate the run too, for comparison only.
+    judge = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="+")
+    raters_wanted = models.PositiveSmallIntegerField(validators=RATERS)
+    ready = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+
+    objects = RunManager()
+    with_unfinished = models.Manager()  # noqa: DJ012 (ruff takes the first manager for a field)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "label"], condition=Q(ready=True), name="one_run_per_label"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Reveal(models.Model):
+    """An owner or reviewer chose to see a run's scores: their later ratings are not blind."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="reveals", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="reveals")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "rater"], name="one_reveal")]

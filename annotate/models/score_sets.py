@@ -1,0 +1,22 @@
+from django.db import models
+from django.utils import timezone
+
+from annotate.models.runs import Run
+from annotate.models.studies import Study
+
+
+class ScoreSet(models.Model):
+    """A frozen export of a run's final scores and how they came about."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="score_sets", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="score_sets")
+    name = models.CharField(max_length=200)
+    provisional = models.BooleanField()
+    summary = models.JSONField(default=dict)
+    archive = models.BinaryField()  # The ZIP, kept here so that no server has state on its disk.
+    sha256 = models.CharField(max_length=64)
+    frozen_by = models.CharField(max_length=150, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_set_per_name")]

@@ -1,0 +1,131 @@
+"""A study, its raters and who may enter it."""
+
+from typing import Self
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from rubrics.errors import Refusal
+from rubrics.models import RubricVersion
+from rubrics.spec import Rubric
+
+MAX_RATERS = 20
+RATERS = [MinValueValidator(1), MaxValueValidator(MAX_RATERS)]
+SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def named(self, name: str) -> "Study":
+        study = self.select_related("rubric_version").filter(name=name).first()
+        if study is None:
+            known = ", ".join(self.values_list("name", flat=True)[:20]) or "none yet"
+            raise Refusal(f"There is no study named “{name}”. Studies: {known}.")
+        return study
+
+    def active(self) -> Self:
+        return self.filter(archived_at=None)
+
+
+class Study(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    slug = models.SlugField(max_length=80, unique=True)
+    rubric_version = models.ForeignKey(RubricVersion, models.PROTECT, related_name="studies")
+    # The study whose responses this one scores again under another rubric.
+    crosses = models.ForeignKey("self", models.SET_NULL, null=True, related_name="crossings")
+    is_demo = models.BooleanField(default=False)
+    column_mapping = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    archived_at = models.DateTimeField(null=True)
+
+    raters_wanted = models.PositiveSmallIntegerField(default=2, validators=RATERS)
+    disagreement_gap = models.PositiveSmallIntegerField(validators=[MinValueValidator(1)])
+    min_confidence = models.FloatField(default=0.7, validators=SHARE)
+    audit_share = models.FloatField(default=0.1, validators=SHARE)
+    gold_share = models.FloatField(default=0.0, validators=SHARE)
+    practice_required = models.BooleanField(default=False)
+    min_pass = models.FloatField(default=0.8, validators=SHARE)
+    max_regressions = models.PositiveIntegerField(default=0)
+
+    objects = StudyQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("overview", args=[self.slug])
+
+    @property
+    def rubric(self) -> Rubric:
+        return self.rubric_version.spec
+
+
+class Rater(models.Model):
+    """A person or a named model. Stays, with their ratings, when the person is removed."""
+
+    class Kind(models.TextChoices):
+        PERSON = "person"
+        MODEL = "model"
+
+    UNKNOWN_JUDGE = "unknown"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="raters", db_index=False)
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=6, choices=Kind, default=Kind.PERSON)
+    # Empty for a name that only came from a file.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    # With the study's rubric version, these two identify a judge that was run here.
+    model = models.CharField(max_length=200, blank=True)
+    prompt_hash = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_rater_per_name"),
+            models.UniqueConstraint(fields=["study", "user"], name="one_rater_per_user"),
+            models.CheckConstraint(
+                condition=Q(kind="person") | Q(user=None), name="models_have_no_account"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_model(self) -> bool:
+        return self.kind == self.Kind.MODEL
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    EVALUATOR = "evaluator"
+    REVIEWER = "reviewer"
+    OWNER = "owner"
+
+
+class Member(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    rater = models.OneToOneField(Rater, models.CASCADE)
+    role = models.CharField(max_length=9, choices=Role)
+    passed_practice = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_study")]
+
+    def is_at_least(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+    @property
+    def reviews(self) -> bool:
+        return self.is_at_least(Role.REVIEWER)
+
+    @property
+    def owns(self) -> bool:
+        return self.is_at_least(Role.OWNER)
