@@ -1,0 +1,9 @@
+from annotate.models import Event, Study, User
+
+COMMAND_LINE = "command line"
+
+
+def record_event(*, study: Study | None, by: User | None, action: str, detail: str) -> None:
+    """`action` is one past-tense word, such as "imported"; `detail` completes the sentence."""
+    actor = by.name if by else COMMAND_LINE
+    Event.objects.create(study=study, actor=actor, action=action, detail=detail)

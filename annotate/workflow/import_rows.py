@@ -1,0 +1,92 @@
+"""Store a plan's responses and ratings, a batch at a time."""
+
+import hashlib
+import json
+import random
+from collections.abc import Mapping, Sequence
+
+from django.db import connection
+from django.utils import timezone
+
+from annotate.formats.records import ResponseRecord
+from annotate.models import Item, Rater, Rating, Response, Run, Seat, bulk
+from annotate.models.fields import pack
+from annotate.workflow.import_plan import NewRating
+
+ITEM_FIELDS = (
+    "key", "ticket", "category", "path", "context_tag", "fresh_account", "has_response", "digest",
+)  # fmt: skip
+RESPONSE_FIELDS = ("query", "text", "cut_short", "history", "context", "extra")
+RATING_FIELDS = (
+    "item", "rater", "revision", "scores", "path", "patterns", "note", "unsure", "blind",
+    "confidence", "recorded_verdict", "created_at",
+)  # fmt: skip
+
+
+def add_responses(run: Run, records: Sequence[ResponseRecord]) -> None:
+    bulk.insert(Item, ITEM_FIELDS, map(_item_row, records), run=run.pk)
+    ids = _item_ids(run, [record.key for record in records])
+    rows = ((*_response_row(record), ids[record.key]) for record in records)
+    bulk.insert(Response, (*RESPONSE_FIELDS, "item"), rows)
+
+
+def replace_responses(records: Mapping[int, ResponseRecord]) -> None:
+    """Each item gets a new ticket, so a form that still shows the old text cannot be saved."""
+    bulk.update(Item, ITEM_FIELDS, [(*_item_row(new), pk) for pk, new in records.items()])
+    bulk.update(Response, RESPONSE_FIELDS, [(*_response_row(r), pk) for pk, r in records.items()])
+    bulk.delete(Seat.objects.filter(item__in=list(records)))
+
+
+def add_ratings(run: Run, ratings: Sequence[NewRating], raters: Mapping[str, Rater]) -> None:
+    """`raters` is by the name in the file."""
+    ids = _item_ids(run, list({new.key for new in ratings}))
+    for_database = connection.ops.adapt_datetimefield_value
+    now = for_database(timezone.now())
+    rows = (
+        (
+            ids[new.key],
+            raters[record.rater].pk,
+            new.revision,
+            pack(record.scores),
+            record.path,
+            " ".join(record.patterns),
+            record.note,
+            record.unsure,
+            record.blind,
+            record.confidence,
+            record.recorded_verdict,
+            for_database(record.rated_at) if record.rated_at else now,
+        )
+        for new in ratings
+        for record in [new.record]
+    )
+    bulk.insert(Rating, RATING_FIELDS, rows, rubric_version=run.study.rubric_version_id)
+
+
+def _item_ids(run: Run, keys: list[str]) -> dict[str, int]:
+    return dict(run.items.filter(key__in=keys).values_list("key", "pk"))
+
+
+def _item_row(record: ResponseRecord) -> tuple[object, ...]:
+    has_response = bool(record.text.strip())
+    return (
+        record.key,
+        random.getrandbits(62),
+        record.category,
+        record.path,
+        record.context_tag,
+        record.fresh_account,
+        has_response,
+        _digest(record) if has_response and not record.cut_short else None,
+    )
+
+
+def _response_row(record: ResponseRecord) -> tuple[object, ...]:
+    history = json.dumps(record.history) if record.history else "[]"
+    extra = json.dumps(record.extra) if record.extra else "{}"
+    return record.query, record.text, record.cut_short, history, record.context, extra
+
+
+def _digest(record: ResponseRecord) -> int:
+    digest = hashlib.sha256(f"{record.query}\0{record.text}".encode()).digest()
+    return int.from_bytes(digest[:8], signed=True)

@@ -1,0 +1,114 @@
+"""The queue of background jobs.
+
+A job's row is also its progress bar and its cancel button. Tasks must be safe to run again: a job
+whose worker died goes to the next worker.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, connection
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from annotate.models import Job, Study, User
+from annotate.models.jobs import JobQuerySet
+from annotate.workflow.locking import writing
+from rubrics.errors import Refusal
+
+HEARTBEAT = timedelta(seconds=3)
+PRESUMED_DEAD = timedelta(seconds=20)
+MAX_ATTEMPTS = 5
+
+logger = logging.getLogger(__name__)
+
+
+class Cancelled(Exception):
+    """Raised inside a task whose job was cancelled, or handed to another worker."""
+
+
+def enqueue(
+    task: Callable[[Job], None], *, study: Study, by: User | None, title: str, **arguments: Any
+) -> Job:
+    path = f"{task.__module__}.{task.__name__}"
+    with writing(study):
+        return Job.objects.create(study=study, user=by, title=title, task=path, arguments=arguments)
+
+
+def cancel_job(job: Job) -> None:
+    with writing(job.study):
+        Job.objects.unfinished().filter(pk=job.pk).update(state=Job.State.CANCELLED)
+
+
+def report_progress(job: Job, done: int, total: int) -> None:
+    """Also saves the job's message and result, and is where a cancelled task stops."""
+    job.done, job.total = done, total
+    with writing(job.study):
+        saved = _ours(job).update(
+            done=done,
+            total=total,
+            message=job.message,
+            result=job.result,
+            heartbeat_at=timezone.now(),
+        )
+    if not saved:
+        raise Cancelled
+
+
+def claim_job() -> Job | None:
+    """The oldest job that is waiting, or whose worker has died."""
+    abandoned = Q(state=Job.State.RUNNING, heartbeat_at__lt=timezone.now() - PRESUMED_DEAD)
+    due = Job.objects.filter(Q(state=Job.State.WAITING) | abandoned).order_by("pk")
+    if not due.exists():  # An idle worker takes no lock.
+        return None
+    with writing():
+        if job := due.first():
+            job.state, job.heartbeat_at = Job.State.RUNNING, timezone.now()
+            job.attempts += 1
+            job.save(update_fields=["state", "heartbeat_at", "attempts"])
+        return job
+
+
+def run_job(job: Job) -> None:
+    state = Job.State.FAILED
+    try:
+        if job.attempts > MAX_ATTEMPTS:
+            raise Refusal("The worker stopped each time it tried this. See the server's log.")
+        with _heartbeat(job):
+            import_string(job.task)(job)
+        state = Job.State.DONE
+    except Cancelled:
+        return
+    except Refusal as refusal:
+        job.message = str(refusal)
+    except Exception:
+        logger.exception("Job %s failed", job.pk)
+        job.message = "Something went wrong on the server. Its log has the details."
+    with writing(job.study):
+        _ours(job).update(state=state, message=job.message, result=job.result)
+
+
+def _ours(job: Job) -> JobQuerySet:
+    return Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(HEARTBEAT.total_seconds()):
+            with suppress(DatabaseError), writing():  # The task meets the same fault, and says so.
+                _ours(job).update(heartbeat_at=timezone.now())
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()

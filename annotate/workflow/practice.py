@@ -1,0 +1,33 @@
+"""Practice on the rubric's examples. It enters none of the study's figures."""
+
+import math
+
+from annotate.agreement.escalation import agreeing
+from annotate.models import Member, Study
+from annotate.workflow.locking import writing
+from rubrics.spec import Example, Scores
+
+PASS_SHARE = 0.75
+
+
+def must_practise(member: Member) -> bool:
+    study = member.study
+    required = study.practice_required and not member.reviews and bool(study.rubric.examples)
+    return required and not member.passed_practice
+
+
+def matches_reference(study: Study, example: Example, scores: Scores) -> bool:
+    """Close enough that, on a real item, the two would need no ruling."""
+    both = [scores, study.rubric.in_order(example.scores)]
+    return bool(agreeing(study.rubric, both, gap=study.disagreement_gap))
+
+
+def matches_needed(study: Study) -> int:
+    return math.ceil(len(study.rubric.examples) * PASS_SHARE)
+
+
+def finish_practice(*, member: Member, matches: int) -> None:
+    if matches >= matches_needed(member.study):
+        with writing(member.study):
+            member.passed_practice = True
+            member.save(update_fields=["passed_practice"])

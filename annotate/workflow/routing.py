@@ -1,0 +1,91 @@
+"""Decide which items need people, and store why."""
+
+import random
+from collections.abc import Sequence
+
+from django.db.models import F
+
+from annotate.agreement.escalation import (
+    FOR_EVALUATORS,
+    Reason,
+    audit_size,
+    is_worse,
+    judge_reasons,
+)
+from annotate.models import Item, Rater, Run
+from annotate.models.items import BATCH
+from annotate.workflow.locking import writing
+from annotate.workflow.settling import Said, judge_scores, latest_ratings, settle
+from rubrics.verdict import capped, verdict
+
+
+def appoint_judge(*, run: Run, judge: Rater) -> None:
+    """Make this model's scores the ones that count, and send people only what they leave open."""
+    with writing(run.study):
+        run.refresh_from_db(fields=["raters_wanted", "closed_at"])
+        run.judge = judge
+        run.save(update_fields=["judge"])
+        route_run(run)
+
+
+def route_run(run: Run) -> None:
+    """Escalate and settle all the run's items. Repeating it changes nothing.
+
+    Each batch is its own transaction, so call it inside `writing` unless the run is still hidden.
+    """
+    for batch in run.items.in_batches():
+        with writing(run.study):
+            _route(run, list(batch.annotate(baseline_verdict=F("baseline__verdict"))))
+    if run.judge_id:
+        with writing(run.study):
+            _draw_audit(run)
+
+
+def _route(run: Run, items: Sequence[Item]) -> None:
+    ratings = latest_ratings(items)
+    for item in items:
+        # Once a person has rated it, why it was sent is history that the statistics rely on.
+        kept = item.reasons if item.people else item.reasons & Reason.audit.value
+        item.reasons = kept | _reasons(run, item, ratings[item.pk])
+    settle(run, items, ratings)
+
+
+def _reasons(run: Run, item: Item, ratings: dict[int, Said]) -> int:
+    rubric, judged = run.study.rubric, ratings.get(run.judge_id or 0)
+    reasons = 0
+    paths = (item.path, judged.path if judged else "")
+    if any(path.escalates and path.key in paths for path in rubric.paths):
+        reasons |= Reason.decline
+    if item.fresh_account and any(
+        capped(rubric, said.scores, fresh_account=True) != said.scores
+        for said in ratings.values()
+        if said is judged or said.kind == Rater.Kind.PERSON
+    ):
+        reasons |= Reason.over_ceiling
+    if run.judge_id:
+        scores = judge_scores(run, item, ratings)
+        confidence = judged.confidence if judged else None
+        reasons |= judge_reasons(
+            rubric, scores, confidence, min_confidence=run.study.min_confidence
+        )
+        if not item.has_response:
+            reasons |= Reason.unscored
+        before = item.baseline_verdict  # type: ignore[attr-defined]
+        if scores and is_worse(rubric, verdict(rubric, scores), before):
+            reasons |= Reason.regression
+    return int(reasons)
+
+
+def _draw_audit(run: Run) -> None:
+    """An item once drawn stays drawn; the sample is topped up if the run has grown."""
+    escalated = int(FOR_EVALUATORS & ~Reason.audit)
+    rest = run.items.alias(flags=F("reasons").bitand(escalated)).filter(flags=0)
+    rows = list(rest.values_list("pk", "reasons"))
+    undrawn = [pk for pk, reasons in rows if not reasons & Reason.audit.value]
+    shortfall = audit_size(len(rows), run.study.audit_share) - (len(rows) - len(undrawn))
+    drawn = random.sample(undrawn, max(0, shortfall))
+    for start in range(0, len(drawn), BATCH):
+        items = list(Item.objects.filter(pk__in=drawn[start : start + BATCH]))
+        for item in items:
+            item.reasons |= Reason.audit.value
+        settle(run, items)

@@ -1,0 +1,67 @@
+"""Changes to a run as a whole."""
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from annotate.models import (
+    Item,
+    Member,
+    Rating,
+    Response,
+    Reveal,
+    Ruling,
+    Run,
+    Seat,
+    Skip,
+    User,
+    bulk,
+)
+from annotate.workflow.events import record_event
+from annotate.workflow.locking import writing
+from annotate.workflow.settling import settle_run
+
+
+def close_run(*, run: Run, by: User | None) -> None:
+    """Stop waiting for more ratings."""
+    with writing(run.study):
+        run.refresh_from_db(fields=["judge", "raters_wanted", "closed_at"])
+        if run.closed_at:
+            return
+        run.closed_at = timezone.now()
+        run.save(update_fields=["closed_at"])
+        settle_run(run)
+        record_event(study=run.study, by=by, action="closed", detail=f"run {run}")
+
+
+def want_raters(*, run: Run, raters: int, by: User | None) -> None:
+    """Set how many people rate each item. A closed run opens again."""
+    with writing(run.study):
+        run.refresh_from_db(fields=["judge"])
+        run.raters_wanted, run.closed_at = raters, None
+        run.save(update_fields=["raters_wanted", "closed_at"])
+        settle_run(run)
+        detail = f"the ratings wanted per item in {run} to {raters}"
+        record_event(study=run.study, by=by, action="set", detail=detail)
+
+
+def reveal_scores(*, member: Member, run: Run) -> None:
+    """The member chose to see or export the run's scores, and with them its baseline's."""
+    with writing(member.study):
+        for run_id in filter(None, [run.pk, run.baseline_id]):
+            Reveal.objects.get_or_create(run_id=run_id, rater=member.rater)
+
+
+def link_to_baseline(run: Run) -> None:
+    """Point each item at the baseline's response to the same query. Route the run afterwards."""
+    twin = Item.objects.filter(run=run.baseline_id, key=OuterRef("key"))
+    run.items.update(baseline=Subquery(twin.values("pk")))
+
+
+def erase_run(run: Run) -> None:
+    """Delete a run for good, with all that was said about it."""
+    with writing(run.study):
+        Item.objects.filter(baseline__run=run).update(baseline=None)
+        for model in (Seat, Skip, Rating, Ruling, Response):
+            bulk.delete(model._default_manager.filter(item__run=run))
+        bulk.delete(Item.objects.filter(run=run))
+        run.delete()

@@ -1,0 +1,79 @@
+"""Hand items to raters, one seat at a time."""
+
+import random
+from datetime import timedelta
+
+from django.utils import timezone
+
+from annotate.models import Item, Member, Rater, Seat, Skip, Study
+from annotate.models.ratings import SeatQuerySet
+from annotate.workflow.locking import writing
+from annotate.workflow.settling import settle
+
+LEASE = timedelta(minutes=20)
+
+
+def take_seat(*, member: Member, after: int | None = None) -> Seat | None:
+    """The seat that this person holds, or else the next one open to them, with its item.
+
+    `after` is the ticket that they have just finished with. Searching on from there keeps a claim
+    as quick at the end of a long queue as at its start.
+    """
+    with writing(member.study):
+        seats = Seat.objects.select_related("item__response")
+        seat = seats.filter(holder=member.rater).first() or _next_open(member, seats, after)
+        if seat is None:
+            return None
+        if seat.holder_id is None and random.random() < member.study.gold_share:
+            seat = _gold_seat(member) or seat
+        seat.holder, seat.expires_at = member.rater, timezone.now() + LEASE
+        seat.save(update_fields=["holder", "expires_at"] if seat.pk else None)
+        return seat
+
+
+def skip_item(*, member: Member, ticket: int) -> None:
+    """It goes to someone else."""
+    with writing(member.study):
+        held = Seat.objects.filter(holder=member.rater, ticket=ticket)
+        if seat := held.first():
+            Skip.objects.get_or_create(item_id=seat.item_id, rater=member.rater)
+            release(member.study, held)
+
+
+def release_seat_of(rater: Rater) -> None:
+    with writing(rater.study):
+        release(rater.study, Seat.objects.filter(holder=rater))
+
+
+def release(study: Study, held: SeatQuerySet) -> None:
+    """Put these seats back in the queue, where their items still want a rating."""
+    seats = list(held.select_related("item__run"))
+    for seat in seats:
+        if seat.gold:
+            seat.delete()
+            continue
+        seat.holder = seat.expires_at = None
+        seat.save(update_fields=["holder", "expires_at"])
+        seat.item.run.study = study
+        settle(seat.item.run, [seat.item])
+
+
+def _next_open(member: Member, seats: SeatQuerySet, after: int | None) -> Seat | None:
+    queue = seats.free(member.study).open_to(member.rater).order_by("ticket")
+    if after is not None and (seat := queue.filter(ticket__gt=after).first()):
+        return seat
+    release(member.study, Seat.objects.held(member.study).filter(expires_at__lt=timezone.now()))
+    return queue.first()
+
+
+def _gold_seat(member: Member) -> Seat | None:
+    if member.reviews:  # They have seen the rulings.
+        return None
+    unseen = (
+        Item.objects.of(member.study)
+        .filter(is_gold=True, is_example=False, source="ruling")
+        .exclude(ratings__rater=member.rater)
+        .exclude(skips__rater=member.rater)
+    )
+    item = unseen.select_related("response").order_by("?").first()
+    return Seat(study=member.study, item=item, ticket=item.ticket, gold=True) if item else None

@@ -1,0 +1,71 @@
+"""Short ways to put a study in a given state, through the product's own workflow."""
+
+from pathlib import Path
+
+from django.utils.text import slugify
+
+from annotate.formats.records import RatingRecord, Reading, ResponseRecord
+from annotate.models import Role, User
+from annotate.workflow.importing import ImportOptions, import_reading
+from annotate.workflow.rating import Answer, record_rating
+from annotate.workflow.ruling import edition, record_ruling
+from annotate.workflow.studies import add_member, create_study
+from rubrics.models import RubricVersion
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def make_study(name="January UAT", rubric="ct-restated", **settings):
+    version = RubricVersion.objects.resolve(rubric)
+    return create_study(name=name, rubric_version=version, by=None, **settings)
+
+
+def join(study, name, role="evaluator"):
+    user, _ = User.objects.get_or_create(username=slugify(name), defaults={"name": name})
+    return add_member(study=study, user=user, role=Role(role), by=None)
+
+
+def response(key, *, people=(), judge=None, confidence=0.9, **fields):
+    """`people` are the scores of imported raters, named rater-1, rater-2 and so on."""
+    ratings = [RatingRecord(rater=f"rater-{n}", scores=s) for n, s in enumerate(people, 1)]
+    if judge:
+        ratings.append(
+            RatingRecord(rater="judge-1", kind="model", scores=judge, confidence=confidence)
+        )
+    fields = {"query": f"Query {key}", "text": f"Response {key}", **fields}
+    return ResponseRecord(place=f"row {key}", key=str(key), ratings=ratings, **fields)
+
+
+def add_run(study, responses, label="run-1", **options):
+    """`responses` is a list of `response(...)`, or how many plain ones to make."""
+    if isinstance(responses, int):
+        responses = [response(n) for n in range(responses)]
+    reading = Reading(format="test", responses=list(responses))
+    import_reading(
+        study=study, reading=reading, options=ImportOptions(run=label, **options), by=None
+    )
+    return study.runs.labelled(label)
+
+
+def add_sample(study, name, label=None, **options):
+    from annotate.formats.reading import read
+
+    reading = read((SAMPLES / name).read_bytes(), name=name, rubric=study.rubric)
+    return add_run(study, reading.responses, label or Path(name).stem, **options)
+
+
+def rate(member, item, scores, revision=1, **answer):
+    answer = Answer(scores=scores, **answer)
+    rating = record_rating(member=member, ticket=item.ticket, answer=answer, revision=revision)
+    item.refresh_from_db()
+    return rating
+
+
+def rule(member, item, scores, reason="Checked against the context.", **keep):
+    item.refresh_from_db()
+    seen = edition(item)
+    ruling = record_ruling(
+        item=item, member=member, seen=seen, scores=scores, reason=reason, **keep
+    )
+    item.refresh_from_db()
+    return ruling

@@ -1,0 +1,70 @@
+"""Fixtures for tests in a real browser."""
+
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+LAPTOP = {"width": 1366, "height": 768}
+PHONE = {"width": 390, "height": 844}
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-first-run",
+    "--no-proxy-server",
+]
+WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+
+
+def chromium_path():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)  # None: Playwright's own.
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=OFFLINE)
+
+
+@pytest.fixture
+def page_for(browser, live_server, transactional_db, client_for):
+    """A page signed in as a member, a user or nobody. Script errors and CSP reports fail."""
+    contexts, faults = [], []
+
+    def note(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_page(who=None, **options):
+        context = browser.new_context(base_url=live_server.url, **{"viewport": LAPTOP, **options})
+        context.set_default_timeout(15_000)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", note)
+        contexts.append(context)
+        if who:
+            cookies = client_for(who).cookies.values()
+            context.add_cookies(
+                [{"name": c.key, "value": c.value, "url": live_server.url} for c in cookies]
+            )
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def assert_accessible(page):
+    """No WCAG 2.2 AA violation and no sideways scrolling, light and dark, laptop and phone."""
+    for scheme in ("light", "dark"):
+        for size in (PHONE, LAPTOP):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size(size)
+            results = Axe().run(page, options={"runOnly": WCAG_AA, "resultTypes": ["violations"]})
+            assert not results.violations_count, f"{scheme} {size}\n{results.generate_report()}"
+            assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
