@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rubrics.spec import Dimension, Rubric, Scores
+from rubrics.spec import Band, Dimension, Rubric, Scores
 
 
 def is_complete(rubric: Rubric, scores: Scores) -> bool:
@@ -42,8 +42,12 @@ def verdict(rubric: Rubric, scores: Scores) -> str | None:
         return None
     if auto_fails(rubric, scores):
         return rubric.ranked_bands[0].verdict
-    points = total(rubric, scores)
+    return band_for(rubric, total(rubric, scores), measured=None not in scores).verdict
+
+
+def band_for(rubric: Rubric, points: float, *, measured: bool) -> Band:
+    """Nothing passes unless every dimension was measured."""
     band = next(band for band in rubric.bands if band.low <= points <= band.high)
-    if band.passes and None in scores:
-        band = [band for band in rubric.ranked_bands if not band.passes][-1]
-    return band.verdict
+    if band.passes and not measured:
+        return [band for band in rubric.ranked_bands if not band.passes][-1]
+    return band

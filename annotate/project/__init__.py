@@ -1,0 +1,1 @@
+"""Settings, the root URLs, and the entry points for servers and the command line."""

@@ -1,0 +1,143 @@
+"""Who may do and see what. Every view is wrapped in exactly one of the rules here."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef, Q
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.cache import patch_cache_control
+from django_htmx.middleware import HtmxDetails
+
+from annotate.agreement.final import State
+from annotate.models import Member, Rating, Role, Run, Seat, Study, User
+from annotate.workflow.studies import add_member
+from rubrics.errors import Refusal
+
+View = Callable[..., HttpResponseBase]
+V = TypeVar("V", bound=View)
+
+
+class Request(HttpRequest):
+    """A request that has passed a rule. The base template reads `member` and `run`."""
+
+    user: User
+    htmx: HtmxDetails
+    member: Member
+    run: Run
+
+
+def public(view: V) -> V:
+    return _stating("public", view)
+
+
+def signed_in(view: View) -> View:
+    return _for_users("signed in", view, lambda user: True)
+
+
+def administrator(view: View) -> View:
+    return _for_users("administrator", view, lambda user: user.is_administrator)
+
+
+def study_creator(view: View) -> View:
+    return _for_users("study creator", view, may_create_studies)
+
+
+def rubric_author(view: View) -> View:
+    return _for_users("rubric author", view, may_write_rubrics)
+
+
+def in_study(role: Role, *, even_archived: bool = False) -> Callable[[View], View]:
+    """The URL's `study` becomes the view's `member`. An archived study can only be read."""
+
+    def rule(view: View) -> View:
+        @wraps(view)
+        def checked(request: Request, study: str, **arguments: Any) -> HttpResponseBase:
+            member = request.member = membership(request.user, study)
+            require(member, role, writes=request.method == "POST" and not even_archived)
+            return view(request, member, **arguments)
+
+        return _stating(role.value, signed_in(checked))
+
+    return rule
+
+
+def in_run(role: Role, *, even_archived: bool = False) -> Callable[[View], View]:
+    """As `in_study`, and the view also gets the run that `?run=LABEL` names, or the latest."""
+
+    def rule(view: View) -> View:
+        @wraps(view)
+        def with_run(request: Request, member: Member, **arguments: Any) -> HttpResponseBase:
+            label = request.GET.get("run")
+            try:
+                request.run = member.study.runs.labelled(label)
+            except Refusal as refusal:
+                if label:
+                    raise Http404 from refusal
+                return render(request, "studies/no_run.html")
+            return view(request, member, request.run, **arguments)
+
+        return in_study(role, even_archived=even_archived)(with_run)
+
+    return rule
+
+
+def membership(user: User, slug: str) -> Member:
+    """To an outsider a study does not exist. An administrator joins on their first visit."""
+    members = Member.objects.select_related("study__rubric_version", "rater")
+    member = members.filter(user=user, study__slug=slug).first()
+    if member is None:
+        if not user.is_administrator:
+            raise Http404
+        study = get_object_or_404(Study, slug=slug)
+        member = add_member(study=study, user=user, role=Role.OWNER, by=user)
+    member.user = user
+    return member
+
+
+def require(member: Member, role: Role, *, writes: bool) -> None:
+    if not member.is_at_least(role):
+        raise PermissionDenied(f"This is for the study's {role.value}s.")
+    if writes and member.study.archived_at:
+        raise PermissionDenied("This study is archived. Its owner can bring it back in Settings.")
+
+
+def may_create_studies(user: User) -> bool:
+    return user.is_administrator or user.memberships.filter(role=Role.OWNER).exists()
+
+
+def may_write_rubrics(user: User) -> bool:
+    return user.is_administrator or user.memberships.exclude(role=Role.EVALUATOR).exists()
+
+
+def scores_visible_to(member: Member) -> Q:
+    """A filter on items: those whose scores, notes, reasons and run this person may see."""
+    if not member.reviews:
+        rated = Rating.objects.filter(item=OuterRef("pk"), rater=member.rater)
+        return Q(Exists(rated), state=State.SETTLED)
+    could_rate = Seat.objects.filter(item=OuterRef("pk"), gold=False, late=False)
+    revealed = member.rater.reveals.values("run")
+    return Q(run__in=revealed) | ~Q(Exists(could_rate.open_to(member.rater)))
+
+
+def _for_users(name: str, view: View, allowed: Callable[[User], bool]) -> View:
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        if not allowed(request.user):
+            raise PermissionDenied(f"This is for {name}s.")
+        response = view(request, **arguments)
+        patch_cache_control(response, private=True, no_store=True)
+        return response
+
+    return _stating(name, checked)
+
+
+def _stating(rule: str, view: V) -> V:
+    """A test walks every URL and fails on a view that states no rule."""
+    view.access_rule = rule  # type: ignore[attr-defined]
+    return view

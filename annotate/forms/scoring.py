@@ -1,0 +1,59 @@
+"""Forms that take a score for each of a rubric's dimensions."""
+
+from typing import Any
+
+from django import forms
+
+from annotate.workflow.rating import Answer
+from rubrics.errors import Refusal
+from rubrics.spec import Rubric, Scores
+
+UNMEASURED = "unmeasured"
+LONGEST_NOTE = 20_000
+
+
+class ScoresForm(forms.Form):
+    """Reads what `{% score_fields %}` draws. The workflow checks the scores against the rubric."""
+
+    def __init__(self, data: Any = None, *, rubric: Rubric, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.rubric = rubric
+
+    @property
+    def scores(self) -> Scores:
+        """As far as they were given, so that a refused form can be shown again."""
+        by_text = {str(score): score for score in self.rubric.scale.values}
+        return tuple(by_text.get(self._typed(key)) for key in self.rubric.keys)
+
+    def clean(self) -> None:
+        for dimension, score in zip(self.rubric.dimensions, self.scores, strict=True):
+            unmeasured = dimension.may_be_unmeasured and self._typed(dimension.key) == UNMEASURED
+            if score is None and not unmeasured:
+                raise forms.ValidationError(f"Give {dimension.name} a score.")
+
+    def _typed(self, key: str) -> str:
+        return str(self.data.get(f"score-{key}", ""))
+
+
+class RatingForm(ScoresForm):
+    ticket = forms.IntegerField(min_value=0, max_value=2**63 - 1)
+    revision = forms.IntegerField(min_value=1, max_value=30_000, required=False)
+    note = forms.CharField(required=False, max_length=LONGEST_NOTE)
+    unsure = forms.BooleanField(required=False)
+
+    @property
+    def answer(self) -> Answer:
+        data: Any = self.data
+        ticked = data.getlist("patterns")
+        return Answer(
+            scores=self.scores,
+            path=next((p.key for p in self.rubric.paths if p.key == data.get("path")), ""),
+            patterns=tuple(p.key for p in self.rubric.patterns if p.key in ticked),
+            note=self.cleaned_data.get("note", data.get("note", "")),
+            unsure=self.cleaned_data["unsure"],
+        )
+
+    def checked_answer(self) -> Answer:
+        for errors in self.errors.values():
+            raise Refusal(str(errors[0]))
+        return self.answer

@@ -1,0 +1,87 @@
+from typing import Any
+
+from crispy_forms.helper import FormHelper
+from crispy_forms.layout import Fieldset, Layout
+from django import forms
+
+from annotate.models import Study
+from annotate.models.studies import MAX_RATERS
+from rubrics.models import RubricVersion
+
+
+class PercentField(forms.FloatField):
+    """Typed as 80, kept as 0.8."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=100, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value * 100:g}" if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float:
+        return round(float(super().clean(value)) / 100, 6)
+
+
+class RubricField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, version: RubricVersion) -> str:
+        return f"{version.spec.name} ({version})"
+
+
+class RatersWantedForm(forms.Form):
+    raters_wanted = forms.IntegerField(
+        label="People who rate each response",
+        help_text="Two shows whether people agree. Choose 1 if you are working alone.",
+        initial=2,
+        min_value=1,
+        max_value=MAX_RATERS,
+    )
+
+
+class NewStudyForm(RatersWantedForm):
+    name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    rubric_version = RubricField(
+        RubricVersion.objects.offered(),
+        label="Rubric",
+        help_text="A study keeps one rubric version for good, so that its scores stay comparable.",
+        empty_label=None,
+    )
+
+    field_order = ["name", "rubric_version", "raters_wanted"]
+
+
+class SettingsForm(RatersWantedForm):
+    practice_required = forms.BooleanField(
+        label="Evaluators must pass practice before real work", required=False
+    )
+    gold_share = PercentField(
+        label="Gold items mixed in, %",
+        help_text="Ruled items that are kept as gold are given to evaluators unannounced.",
+    )
+    disagreement_gap = forms.IntegerField(
+        label="Scores this far apart need a ruling",
+        help_text="So do different verdicts.",
+        min_value=1,
+        max_value=100,
+    )
+    min_confidence = forms.FloatField(
+        label="Send to people when the judge's confidence is below", min_value=0, max_value=1
+    )
+    audit_share = PercentField(
+        label="Audit sample, %",
+        help_text="Of the judge's other scores, at least five a run. 0 turns the audit off.",
+    )
+    min_pass = PercentField(label="Items that must pass or be waived, %")
+    max_regressions = forms.IntegerField(
+        label="Unwaived regressions allowed", min_value=0, max_value=1_000_000
+    )
+
+    def __init__(self, data: Any, *, study: Study) -> None:
+        super().__init__(data, initial={name: getattr(study, name) for name in self.base_fields})
+        self.fields["raters_wanted"].help_text = "For new runs. A run's overview sets its own."
+        self.helper = FormHelper()
+        self.helper.form_tag = False
+        self.helper.layout = Layout(
+            Fieldset("Rating", "raters_wanted", "gold_share", "practice_required"),
+            Fieldset("Escalation", "disagreement_gap", "min_confidence", "audit_share"),
+            Fieldset("Release gate", "min_pass", "max_regressions"),
+        )

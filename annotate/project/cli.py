@@ -1,0 +1,32 @@
+"""The `colleague` command. Help is printed without loading Django, so that it is instant."""
+
+import ast
+import os
+import sys
+from pathlib import Path
+
+COMMANDS = Path(__file__).resolve().parent.parent / "management" / "commands"
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print(usage())
+        return
+    if sys.argv[1:] == ["--version"]:
+        from importlib.metadata import version
+
+        print(version("colleague-test"))
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "annotate.project.settings"
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["colleague", *sys.argv[1:]])
+
+
+def usage() -> str:
+    """Each command is described by the first line of its module's docstring."""
+    lines = ["usage: colleague COMMAND [options]", ""]
+    for module in sorted(COMMANDS.glob("[!_]*.py")):
+        summary = ast.get_docstring(ast.parse(module.read_bytes())) or ""
+        lines.append(f"  {module.stem:<12}{summary.splitlines()[0]}")
+    return "\n".join([*lines, "", "Run `colleague COMMAND --help` for a command's options."])

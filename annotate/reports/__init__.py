@@ -1,0 +1,1 @@
+"""Figures about stored data, built once for page, command and API."""

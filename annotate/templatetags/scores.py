@@ -1,0 +1,51 @@
+"""Scores, verdicts and responses look the same on every page."""
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from annotate.formats.markdown import to_html
+from rubrics.spec import Means, Rubric
+
+register = template.Library()
+
+
+@register.filter
+def tone(verdict: str | None, rubric: Rubric) -> str:
+    """The CSS class for a verdict's colour."""
+    if not verdict:
+        return "open"
+    return "good" if verdict in rubric.passing else "fair" if rubric.ranks[verdict] else "bad"
+
+
+@register.filter
+def badge(verdict: str | None, rubric: Rubric) -> str:
+    if not verdict:
+        return ""
+    return format_html('<span class="badge {}">{}</span>', tone(verdict, rubric), verdict)
+
+
+@register.filter
+def score(value: float | None) -> str:
+    return "–" if value is None else f"{round(value, 2):g}"
+
+
+@register.filter
+def scores(values: Means | None) -> str:
+    return " · ".join(map(score, values or ()))
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def words(name: str) -> str:
+    """A state or a reason, for reading: `low_confidence` as "low confidence"."""
+    return name.replace("_", " ")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(to_html(text))

@@ -1,0 +1,122 @@
+"""A rubric's dimensions as radio buttons, for scoring, practice, ruling and the editor's preview."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django import template
+from django.template.loader import render_to_string
+
+from annotate.forms.scoring import UNMEASURED
+from annotate.templatetags.scores import tone
+from rubrics.spec import Dimension, Rubric, Scores
+from rubrics.verdict import band_for
+
+register = template.Library()
+
+PATTERN_KEYS = "abcdfghjklm"  # The letters that no other shortcut uses.
+
+
+@dataclass
+class Choice:
+    value: str
+    digit: str
+    key: str
+    label: str
+    text: str
+    points: int
+    checked: bool = False
+    disabled: bool = False
+    auto_fail: bool = False
+
+
+@register.simple_tag
+@lru_cache(maxsize=256)
+def score_fields(
+    rubric: Rubric,
+    *,
+    fresh_account: bool = False,
+    chosen: Scores | None = None,
+    complete: bool = False,
+    path: str | None = None,
+    patterns: tuple[str, ...] = (),
+    examples_url: str = "",
+) -> str:
+    """With a `path` ("" for the usual one) the form also has the paths and failure patterns.
+
+    A None in `chosen` is a dimension still to score or, if `complete`, one that was not measured.
+    A rubric never changes, so the HTML is made once for each set of arguments.
+    """
+    chosen = chosen or (None,) * len(rubric.dimensions)
+    keyed = dict(zip((pattern.key for pattern in rubric.patterns), PATTERN_KEYS, strict=False))
+    offered = [
+        {
+            "pattern": pattern,
+            "key": keyed.get(pattern.key),
+            "checked": pattern.key in patterns,
+            "proposes": json.dumps(pattern.proposes),
+            "phrases": json.dumps(pattern.phrases),
+            "home": next(key for key in rubric.keys if key in pattern.proposes),
+        }
+        for pattern in (rubric.patterns if path is not None else ())
+    ]
+    paths = rubric.paths if path is not None else ()
+    dimensions = [
+        {
+            "dimension": dimension,
+            "choices": _choices(rubric, dimension, score, fresh_account, complete),
+            "guidance": [
+                (each, text)
+                for each in paths
+                if (text := each.dimension_guidance.get(dimension.key, each.guidance))
+            ],
+        }
+        for dimension, score in zip(rubric.dimensions, chosen, strict=True)
+    ]
+    context = {
+        "rubric": rubric,
+        "paths": paths,
+        "path": path or (paths and paths[0].key),
+        "patterns": offered,
+        "dimensions": dimensions,
+        "open": chosen.index(None) if None in chosen and not complete else 0,
+        "verdicts": json.dumps(_verdicts(rubric)),
+        "examples_url": examples_url,
+    }
+    return render_to_string("scoring/dimensions.html", context)
+
+
+def _choices(
+    rubric: Rubric, dimension: Dimension, chosen: int | None, fresh_account: bool, complete: bool
+) -> list[Choice]:
+    ceiling = dimension.ceiling if fresh_account else None
+    choices = []
+    for anchor in sorted(dimension.anchors, key=lambda anchor: anchor.score):
+        digit = str(anchor.score)
+        key = "0" if digit == "10" and rubric.scale.low > 0 else digit
+        choice = Choice(digit, digit, key, anchor.label, anchor.text, anchor.score)
+        choice.auto_fail = anchor.score in dimension.auto_fail
+        choice.checked = anchor.score == chosen
+        if ceiling and anchor.score > ceiling.score:
+            choice.text, choice.disabled = f"Not available. {ceiling.reason}", True
+            choice.checked = False
+        choices.append(choice)
+    if dimension.may_be_unmeasured:
+        choice = Choice(UNMEASURED, "x", "x", "Not measured.", "", rubric.scale.worst)
+        choice.checked = complete and chosen is None
+        choices.append(choice)
+    return choices
+
+
+def _verdicts(rubric: Rubric) -> dict[str, object] | None:
+    """Look-up tables for the verdict that the page shows. The saved one is derived again."""
+    if not rubric.bands:
+        return None
+    totals = [total for band in rubric.bands for total in range(band.low, band.high + 1)]
+    tables: dict[str, object] = {
+        name: {total: band_for(rubric, total, measured=measured).verdict for total in totals}
+        for name, measured in (("measured", True), ("unmeasured", False))
+        if measured or any(dimension.may_be_unmeasured for dimension in rubric.dimensions)
+    }
+    tones = {verdict: tone(verdict, rubric) for verdict in rubric.ranks}
+    return {**tables, "autoFail": rubric.ranked_bands[0].verdict, "tones": tones}

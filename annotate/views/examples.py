@@ -1,0 +1,35 @@
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from annotate.access import Request, in_study
+from annotate.models import Item, Member, Role
+
+MOST_KEPT = 40
+
+
+@in_study(Role.EVALUATOR)
+def examples(request: Request, member: Member) -> HttpResponse:
+    """The rubric's examples and the reviewer's, by their score on one dimension."""
+    rubric = member.study.rubric
+    key = request.GET.get("dimension", rubric.keys[0])
+    if key not in rubric.keys:
+        raise Http404
+    index = rubric.keys.index(key)
+    kept = Item.objects.of(member.study).filter(is_example=True, source="ruling")
+    rows = [
+        {"score": item.scores[index], "query": item.response.query, "text": item.response.text}
+        | {"why": item.ruling.reason, "ruled": True}
+        for item in kept.select_related("response", "ruling").order_by("-ruling")[:MOST_KEPT]
+        if item.scores and item.ruling
+    ] + [
+        {"score": example.scores.get(key), "query": example.query, "text": example.response}
+        | {"why": example.reasons.get(key, ""), "model_labelled": example.model_labelled}
+        for example in rubric.examples
+    ]
+    by_score = [
+        (anchor, [row for row in rows if row["score"] == anchor.score])
+        for anchor in rubric.dimensions[index].anchors
+    ]
+    context = {"dimension": rubric.dimensions[index], "by_score": by_score}
+    page = "scoring/examples.html"
+    return render(request, f"{page}#examples" if request.htmx else page, context)

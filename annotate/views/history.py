@@ -1,0 +1,84 @@
+"""A rater's own ratings: look back, see what was ruled, and revise."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from annotate.access import Request, in_study, scores_visible_to
+from annotate.forms.scoring import RatingForm
+from annotate.models import Item, Member, Rating, Role, Ruling
+from annotate.views.scoring import go_to, show_item
+from annotate.workflow.rating import Answer, record_rating
+from rubrics.errors import Refusal
+from rubrics.verdict import verdict
+
+PAGE = 50
+
+
+@in_study(Role.EVALUATOR)
+def history(request: Request, member: Member) -> HttpResponse:
+    rubric = member.study.rubric
+    ratings = member.rater.ratings.current().order_by("-pk")
+    if overruled := "overruled" in request.GET:
+        ratings = ratings.overruled()
+    page = Paginator(ratings.select_related("item__response"), PAGE).get_page(
+        request.GET.get("page")
+    )
+    rulings = _rulings(member, list(page))
+    rows = [
+        {
+            "rating": rating,
+            "verdict": verdict(rubric, rating.scores),
+            "ruling": (ruling := rulings.get(rating.item_id)),
+            "ruled_verdict": ruling and verdict(rubric, ruling.scores),
+        }
+        for rating in page
+    ]
+    context = {"rubric": rubric, "page": page, "rows": rows, "overruled": overruled}
+    return render(request, "scoring/history.html", context)
+
+
+@in_study(Role.EVALUATOR)
+def revise(request: Request, member: Member, ticket: int) -> HttpResponse:
+    rating = member.rater.ratings.filter(item__ticket=ticket).order_by("revision").last()
+    if rating is None:
+        raise Http404
+    answer, refusal = Answer.of(rating), None
+    if request.method == "POST":
+        form = RatingForm(request.POST, rubric=member.study.rubric)
+        try:
+            return _save(request, form, rating)
+        except Refusal as refused:
+            answer, refusal = form.answer, refused
+    return show_item(
+        request,
+        rating.item,
+        answer,
+        revision=rating.revision + 1,
+        revising=True,
+        refusal=refusal,
+        ruling=_rulings(member, [rating]).get(rating.item_id),
+    )
+
+
+def _save(request: Request, form: RatingForm, latest: Rating) -> HttpResponse:
+    answer = form.checked_answer()
+    if answer != Answer.of(latest):  # Or it would reopen a ruled item for nothing.
+        revision = form.cleaned_data["revision"] or latest.revision + 1
+        saved = record_rating(
+            member=request.member, ticket=latest.item.ticket, answer=answer, revision=revision
+        )
+        if Answer.of(saved) != answer:
+            raise Refusal("You changed this rating in another tab. Save again to replace that.")
+    messages.success(request, "Your rating is saved.")
+    response = go_to(request, "score")
+    response["Draft-Saved"] = "yes"
+    return response
+
+
+def _rulings(member: Member, ratings: list[Rating]) -> dict[int, Ruling | None]:
+    """By item, where the member may see them."""
+    items = Item.objects.filter(pk__in=[rating.item_id for rating in ratings], source="ruling")
+    visible = items.filter(scores_visible_to(member)).select_related("ruling")
+    return {item.pk: item.ruling for item in visible}

@@ -1,0 +1,30 @@
+from django.db.models import OuterRef
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotate.access import Request, may_create_studies, signed_in
+from annotate.models import Item, Study
+from annotate.reports.progress import CountOf, progress_of
+from annotate.workflow.practice import must_practise
+
+
+@signed_in
+def home(request: Request) -> HttpResponse:
+    """My studies, and what each wants of me."""
+    user = request.user
+    members = {m.study_id: m for m in user.memberships.select_related("study__rubric_version")}
+    progress = progress_of(user.memberships.filter(study__archived_at=None))
+    studies = Study.objects.all() if user.is_administrator else Study.objects.filter(pk__in=members)
+    disputed = Item.objects.of(OuterRef("pk")).needing_ruling().order_by().values("pk")
+    rows = [
+        {
+            "study": study,
+            "reviews": member.reviews if (member := members.get(study.pk)) else True,
+            "progress": member and progress.get(member.pk),
+            "must_practise": member and must_practise(member),
+        }
+        for study in studies.annotate(disputed=CountOf(disputed))
+        .select_related("rubric_version")
+        .order_by("-pk")
+    ]
+    return render(request, "home.html", {"rows": rows, "may_create": may_create_studies(user)})

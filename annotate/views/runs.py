@@ -1,0 +1,39 @@
+"""Buttons that act on a whole run."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from annotate.access import Request, in_run
+from annotate.forms.studies import RatersWantedForm
+from annotate.models import Member, Role, Run
+from annotate.views.returning import go_back
+from annotate.workflow.runs import close_run, reveal_scores, want_raters
+
+
+@in_run(Role.OWNER)
+@require_POST
+def close(request: Request, member: Member, run: Run) -> HttpResponse:
+    close_run(run=run, by=request.user)
+    messages.success(request, f"{run} is closed with the ratings it has.")
+    return go_back(request, member.study.get_absolute_url())
+
+
+@in_run(Role.OWNER)
+@require_POST
+def raters_wanted(request: Request, member: Member, run: Run) -> HttpResponse:
+    form = RatersWantedForm(request.POST)
+    if form.is_valid():
+        raters = form.cleaned_data["raters_wanted"]
+        want_raters(run=run, raters=raters, by=request.user)
+        messages.success(request, f"Ratings wanted for each item in {run}: {raters}.")
+    else:
+        messages.error(request, str(form.errors["raters_wanted"][0]))
+    return go_back(request, member.study.get_absolute_url())
+
+
+@in_run(Role.REVIEWER, even_archived=True)
+@require_POST
+def reveal(request: Request, member: Member, run: Run) -> HttpResponse:
+    reveal_scores(member=member, run=run)
+    return go_back(request, member.study.get_absolute_url())

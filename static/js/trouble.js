@@ -1,0 +1,16 @@
+// htmx leaves a page as it was when a request fails. Say so, lest it look like a success.
+const trouble = document.getElementById("trouble");
+
+function report({ detail: { elt, xhr } }) {
+  const plain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  const cause = plain ? xhr.responseText
+    : xhr.status ? `The server answered with error ${xhr.status}.`
+    : "The server cannot be reached.";
+  trouble.textContent = `${cause} ${elt.dataset.ifFailed ?? ""}`;
+  trouble.hidden = false;
+}
+
+for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(failure, report);
+}
+document.addEventListener("htmx:beforeRequest", () => { trouble.hidden = true; });
