@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 _NO_VALUE = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 # 2, 2.0, 2,0, "2 - Generic" or "2 (Generic)". Not 2.5, 2-3, "2 or 3" or 1.000.
-_WHOLE = re.compile(r"([-+]?\d{1,9})(?:[.,]0{1,2})?(?:\s*[-–—:=.()]\s*[^\W\d].*)?", re.DOTALL)
+_WHOLE = re.compile(
+    r"([-+]?\d{1,9})(?:[.,]0{1,2}|[.,]0{4,})?(?:[eE]\+?0+)?(?:\s*[-–—:=.()]\s*[^\W\d].*)?",
+    re.DOTALL,
+)
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "x"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "0.0"), False
 )

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, product
 
 from annotate.formats import limits
 from annotate.formats.formulas import unescape
@@ -19,11 +19,13 @@ csv.field_size_limit(limits.CELL_CHARACTERS)
 
 
 def table(text: str, expected: Collection[str], problems: Problems) -> Table:
-    limits.check_shape(rows=0 if '"' in text else text.count("\n"))
     # An editor that changes a file's line ends changes those inside its cells as well.
     if line_end := _FIRST_LINE_END.search(text):
         text = text.replace(line_end[0], "\n")
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate, expected))
+    separator = _separator(text, expected)
+    if text.count("\n") > limits.ROWS:
+        rows = islice(_grid(text, separator, problems), limits.ROWS + 2)
+        limits.check_shape(rows=sum(1 for _ in rows) - 1)
     grid = _grid(text, separator, problems)
     return from_grid("TSV" if separator == "\t" else "CSV", grid, expected, problems)
 
@@ -33,16 +35,20 @@ def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text))
 
 
-def _fit(text: str, separator: str, expected: Collection[str]) -> tuple[int, int]:
-    """The right separator is the one that reveals a header."""
-    lines = islice(_lines(text), HEAD)
-    return max(likeness(line[:100_000].split(separator), expected) for line in lines)
+def _separator(text: str, expected: Collection[str]) -> str:
+    """The one that reveals a header, with a space after it if the header has one throughout."""
+    lines = [line[:100_000] for line in islice(_lines(text), HEAD)]
+    mark, header = max(
+        product(_SEPARATORS, lines), key=lambda trial: likeness(trial[1].split(trial[0]), expected)
+    )
+    return f"{mark} " if header.count(f"{mark} ") == header.count(mark) > 0 else mark
 
 
 def _grid(text: str, separator: str, problems: Problems) -> Iterator[list[str]]:
-    number = 0
+    number, spaced = 0, separator.endswith(" ")
+    reader = csv.reader(_lines(text), delimiter=separator[0], skipinitialspace=spaced, strict=True)
     try:
-        for cells in csv.reader(_lines(text), delimiter=separator, strict=True):
+        for cells in reader:
             number += 1
             yield [unescape(cell) if "'" in cell else cell for cell in cells]
     except csv.Error as error:

@@ -83,7 +83,7 @@ def _explain(error: ValueError, line: int, end: int) -> tuple[str, str]:
     if not isinstance(error, json.JSONDecodeError):
         return f"line {line}", "a number is too long."
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
-    at = error.lineno if error.pos < end - 1 else line
+    at = error.lineno if error.pos < end else line
     return f"line {at}", f"this is not valid JSON ({cause}). Check that it is complete."
 
 

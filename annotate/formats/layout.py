@@ -167,6 +167,7 @@ def _find_raters(
         rater, field = _split_header(column, spellings)
         if field in ("", "scores"):
             field = "scores" if _reads_as_all_scores(index, sample, rubric) else ""
+        rater = next((known for known in groups if known.casefold() == rater.casefold()), rater)
         if field and groups[rater].setdefault(field, index) != index:
             finder.doubts.append(f"Two columns hold the {field} of {quoted(rater)}. Remove one.")
     raters = {

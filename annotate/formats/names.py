@@ -1,6 +1,7 @@
 """The fields that a file can fill, and the headers that people use for them."""
 
 import re
+from unicodedata import normalize
 
 # The first spelling is our own, and wins when a file has several.
 RESPONSE_FIELDS = {
@@ -44,7 +45,7 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 def plain(header: str) -> str:
     """The same for "Query ID", "query_id" and "queryId"."""
-    return _NOT_LETTERS.sub("", header).casefold()
+    return _NOT_LETTERS.sub("", normalize("NFKC", header)).casefold()
 
 
 SPELLINGS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from annotate.formats import delimited, documents, limits, workbook
+from annotate.formats import delimited, documents, limits, markdown_table, workbook
 from annotate.formats.archive import Archive
 from annotate.formats.documents import Entry
 from annotate.formats.problems import Problems
@@ -23,9 +23,11 @@ def open_table(data: bytes, expected: Collection[str], problems: Problems) -> Ta
         raise Refusal(_UNREADABLE)
     if data.startswith(b"PK\x03\x04"):
         return _from_archive(data, expected, problems)
-    text = decode(data)
+    text = markdown_table.unfenced(decode(data))
     if documents.matches(text):
         return _from_json(documents.entries(text, problems))
+    if markdown_table.matches(text):
+        return markdown_table.table(text, expected, problems)
     table = delimited.table(text, expected, problems)
     if langfuse.matches(dict.fromkeys(table.columns)):
         return langfuse.table(

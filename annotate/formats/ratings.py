@@ -37,6 +37,7 @@ class RatingReader:
     ) -> None:
         self.layout, self.rubric, self.problems, self.judge = layout, rubric, problems, judge
         self.dated: list[tuple[RatingRecord, str, str, str]] = []
+        self.spellings: dict[str, str] = {}
         self.sources = [
             self._source(at, judge, "model")
             if plain(rater) in _JUDGES
@@ -84,6 +85,8 @@ class RatingReader:
         return _Source(scores, details, rater, kind, at)
 
     def _identify(self, rating: RatingRecord, source: _Source, place: str) -> None:
+        # Ana and ana are one person, who must not fill two seats.
+        rating.rater = self.spellings.setdefault(rating.rater.casefold(), rating.rater)
         if "rater_kind" not in source.at and self.judge and rating.rater == self.judge:
             rating.kind = "model"
         if rating.kind == "model":

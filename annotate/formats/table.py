@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from annotate.formats import limits
 from annotate.formats.names import plain
-from annotate.formats.problems import Problems, quoted
+from annotate.formats.problems import Problems, quoted, some
 from annotate.formats.text import storable
 from rubrics.errors import Refusal
 
@@ -65,14 +65,16 @@ def from_grid(
 ) -> Table:
     """Find the header below any title, and number the rows as a spreadsheet does."""
     head = list(islice(grid, HEAD))
-    if not any(map(any, head)):
+    if not any(map(str.strip, chain.from_iterable(head))):
         raise Refusal(f"The first {HEAD} rows are empty. Put the header at the top.")
     at = max(range(len(head)), key=lambda index: likeness(head[index], expected))
     limits.check_shape(rows=1, columns=len(head[at]))
     header = [storable(cell).strip() for cell in head[at]]
     columns = _name_columns(header, above=head[at - 1] if at else [])
     body = enumerate(chain(head[at + 1 :], grid), start=at + 2)
-    return Table(format=format, columns=columns, rows=_rows(body, head[at], problems))
+    warnings: list[str] = []
+    rows = _rows(body, head[at], problems, warnings)
+    return Table(format=format, columns=columns, rows=rows, warnings=warnings)
 
 
 def _name_columns(header: list[str], above: list[str]) -> list[str]:
@@ -90,21 +92,28 @@ def _name_columns(header: list[str], above: list[str]) -> list[str]:
 
 
 def _rows(
-    body: Iterator[tuple[int, list[str]]], header: list[str], problems: Problems
+    body: Iterator[tuple[int, list[str]]],
+    header: list[str],
+    problems: Problems,
+    warnings: list[str],
 ) -> Iterator[Row]:
-    width = len(header)
+    width, place, short = len(header), "", []
+    named = max(at for at, name in enumerate(header, start=1) if name.strip())
     for number, cells in body:
-        if number > limits.ROWS:
-            limits.check_shape(rows=number)
         if cells == header or not any(map(str.strip, cells)):
             continue
+        place = f"row {number}"
+        if len(cells) < named:
+            short.append(place)
         if len(cells) == width:
-            yield f"row {number}", cells
+            yield place, cells
         elif any(map(str.strip, cells[width:])):
-            problems.add(
-                f"row {number}",
-                f"it has {len(cells)} cells and the header has {width}. "
-                "Put double quotes around text that holds the separator.",
-            )
+            advice = "Put double quotes around text that holds the separator."
+            problems.add(place, f"it has {len(cells)} cells and the header has {width}. {advice}")
         else:
-            yield f"row {number}", (cells + [""] * width)[:width]
+            yield place, (cells + [""] * width)[:width]
+    # Some programs leave out blank cells at the end of a row, but not in the last row alone.
+    if short == [place]:
+        problems.add(place, "it has fewer cells than the header. Check that the file is complete.")
+    elif short:
+        warnings.append(f"Cells missing from the end of {some(short)} were read as blank.")

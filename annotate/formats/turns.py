@@ -98,7 +98,7 @@ def _role(message: Json) -> str:
     # Anthropic's API sends a tool's result back in a user turn.
     if isinstance(parts, list) and {_type(part) for part in parts} == {"tool_result"}:
         return "tool"
-    role = as_text(message.get("role", message.get("from"))).casefold()
+    role = plain(as_text(message.get("role", message.get("from"))))
     return _ROLES.get(role, role)
 
 

@@ -24,7 +24,7 @@ def matches(archive: Archive) -> bool:
 def table(data: bytes, archive: Archive, expected: Collection[str], problems: Problems) -> Table:
     _check_extent(archive)
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        book = CalamineWorkbook.from_filelike(BytesIO(data), load_merged_cells=False)
         sheets = [
             book.get_sheet_by_name(sheet.name)
             for sheet in book.sheets_metadata

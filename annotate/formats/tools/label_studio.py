@@ -7,7 +7,6 @@ from msgspec import Struct
 from annotate.formats.documents import Entry, Json, shaped
 from annotate.formats.names import SPELLINGS, plain
 from annotate.formats.table import Table, as_text, from_objects
-from annotate.formats.tools.objects import kept
 
 
 class _Result(Struct):
@@ -59,7 +58,7 @@ def _rows(task: _Task) -> Iterator[Json]:
     for (rater, kind), annotation in latest.items():
         answers = {result.from_name: _answer(result.value) for result in annotation.result or ()}
         rating = {"rater": rater, "rater_kind": kind, "rated_at": _time(annotation)}
-        yield kept(answers, beside=data | rating)
+        yield data | answers | rating
 
 
 def _time(annotation: _Annotation) -> str:
@@ -70,7 +69,8 @@ def _person(annotation: _Annotation) -> str:
     who = annotation.completed_by
     if isinstance(who, dict):
         who = who.get("email") or who.get("id")
-    return f"annotator-{who}" if isinstance(who, int) else as_text(who)
+    name = as_text(who)
+    return f"annotator-{name}" if name.isdigit() else name
 
 
 def _answer(value: Json) -> str:

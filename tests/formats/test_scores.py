@@ -1,0 +1,38 @@
+import pytest
+
+from annotate.formats.scores import read_scores
+from rubrics.errors import Refusal
+from rubrics.spec import Scale
+
+
+def sheet(text, **options):
+    return read_scores(text.encode(), name="f.csv", **options)
+
+
+def test_every_column_of_whole_numbers_is_a_dimension():
+    found = sheet("id;Rater;Context;note;flow;secs\n1;a;0;ok;6,0;1.5\n1;b;;;2;2.5\n2;b;;;;")
+    assert (found.dimensions, found.scale) == (("Context", "flow"), Scale(low=0, high=6))
+    assert (found.items, found.raters) == (["1", "1"], ["a", "b"])
+    assert found.scores == [(0, 6), (None, 2)]
+
+
+def test_models_are_told_apart_and_a_repeated_row_counts_once():
+    found = sheet("id,rater,rater_kind,x\n1,a,,1\n1,m,model,2\n1,m,model,2")
+    assert (found.models, found.scores) == ({"m"}, [(1,), (2,)])
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("id,rater,x\n1,a,1\n1,b,2\n2,a,2.5", 'row 4, column "x"'),
+        ("id,rater,x\n1,a,1\n1,b,7", 'row 3, column "x"'),
+        ("id,rater,x\n1,a,1\n1,a,2", "row 3: a has already rated"),
+        ("id,rater,x\n1,,1", 'row 2, column "rater"'),
+        ("id,x\n1,1", "named rater"),
+        ("id,rater,x\n1,a,good", "no scores"),
+        ("id,rater,x\n", "no scores"),
+    ],
+)
+def test_a_fault_is_refused_and_never_drops_a_dimension(text, said):
+    with pytest.raises(Refusal, match=said):
+        sheet(text, scale=Scale(low=1, high=6))

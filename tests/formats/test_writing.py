@@ -1,0 +1,64 @@
+import csv
+import io
+import itertools
+import zipfile
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from annotate.formats.delimited import read_back
+from annotate.formats.reading import read
+from annotate.formats.writing import WRITERS, write_csv, write_xlsx
+from rubrics.errors import Refusal
+from rubrics.files import built_in
+
+AWKWARD = [
+    *"'=+-@\t\r\n \",;|\\\x01\x85\ufeff\uffffé設📅",
+    "_x000D_",
+    "<r>",
+    "</r>",
+    "&amp;",
+    "NA",
+    "007",
+]
+TEXT = st.lists(st.sampled_from(AWKWARD), max_size=6).map("".join)
+
+
+@pytest.mark.parametrize("format", WRITERS)
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(texts=st.lists(TEXT, min_size=1, max_size=20))
+@example(texts=["<r>a & b</r>", "'=1", "_x000D_", " ", "a\r\nb"])
+def test_any_text_is_read_back_as_it_was_written(format, texts):
+    rows = [[f"i{number}", "q", text] for number, text in enumerate(texts)]
+    data = b"".join(WRITERS[format](["id", "query", "response"], rows))
+    found = read(data, name="f", rubric=built_in("ct-restated"))
+    assert [response.text for response in found.responses] == texts
+
+
+def test_csv_is_marked_utf8_in_which_no_text_starts_a_formula():
+    row = ["=1+1", "+1", "-x", "@a", " =1", "\t=1", "設計", -1, 0, None]
+    data = b"".join(write_csv(list("abcdefghij"), [row]))
+    assert data.startswith(b"\xef\xbb\xbf")
+    _, cells = csv.reader(io.StringIO(data.decode()))
+    assert cells == ["'=1+1", "'+1", "'-x", "'@a", "' =1", "'\t=1", "設計", "-1", "0", ""]
+    assert list(next(read_back(data)).values())[:7] == row[:7]
+
+
+def test_a_workbook_holds_no_formula_or_link():
+    data = b"".join(write_xlsx(["a", "b", "c"], [["=1+1", "{=A1}", "https://example.com"]]))
+    sheet = zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
+    assert b"=1+1" in sheet
+    assert b"<f" not in sheet
+    assert b"hyperlink" not in sheet
+
+
+def test_text_too_long_for_excel_is_refused_and_never_cut():
+    with pytest.raises(Refusal, match='Row 2, column "response"'):
+        next(write_xlsx(["response"], [["x" * 40_000]]))
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_writing_starts_before_the_rows_end(format):
+    pieces = WRITERS[format](["n"], ([number] for number in itertools.count()))
+    assert all(itertools.islice(pieces, 3))
