@@ -24,9 +24,9 @@ def matches(archive: Archive) -> bool:
 def table(data: bytes, archive: Archive, expected: Collection[str], problems: Problems) -> Table:
     _check_extent(archive)
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
         sheets = [
-            book.get_sheet_by_name(sheet.name)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         ]
