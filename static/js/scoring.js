@@ -151,6 +151,7 @@ function begin() {
 function resume() {
   const early = typedAhead.splice(0);
   saving = false;
+  document.querySelector("main").ariaBusy = null;
   if (!form()) return;
   let entered = false;
   for (const key of early) {
@@ -175,7 +176,10 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-document.addEventListener("click", ({ target, detail }) => {
+document.addEventListener("click", (event) => {
+  const { target, detail } = event;
+  // The second half of a double click would skip the next item too, unseen.
+  if (detail > 1 && target.closest("form[data-scoring] button")) return event.preventDefault();
   const dimension = target.closest("form[data-scoring] .dimension");
   if (target.closest("[data-quote]")) quote();
   else if (target.closest("[data-opens]")) document.getElementById(target.closest("[data-opens]").dataset.opens).showModal();
@@ -199,6 +203,7 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("htmx:beforeRequest", ({ detail: { elt: sent, xhr } }) => {
   if (sent !== form()) return;
   saving = true;
+  document.querySelector("main").ariaBusy = "true";
   xhr.addEventListener("loadend", () => {
     // Only the server's word counts as a save: a sign-in page also arrives with status 200.
     const saved = xhr.getResponseHeader("Draft-Saved");
