@@ -10,7 +10,7 @@ KEY_VARIABLE = "COLLEAGUE_JUDGE_API_KEY"
 MOST_AT_ONCE = 128
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Endpoint:
     base_url: str
     concurrency: int = 8

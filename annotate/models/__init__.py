@@ -1,6 +1,7 @@
 """One file per aggregate. QuerySets hold the reads; `annotate.workflow` holds the writes."""
 
 from annotate.models.accounts import SignInLink, User
+from annotate.models.connections import ApiToken, JudgeEndpoint
 from annotate.models.decisions import Ruling, Waiver
 from annotate.models.events import Event
 from annotate.models.items import Item, Response
@@ -11,9 +12,11 @@ from annotate.models.score_sets import ScoreSet
 from annotate.models.studies import Member, Rater, Role, Study
 
 __all__ = [
+    "ApiToken",
     "Event",
     "Item",
     "Job",
+    "JudgeEndpoint",
     "Member",
     "Rater",
     "Rating",

@@ -1,0 +1,61 @@
+"""A study's examples and items, in the form that the judge's prompt takes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotate.judge.prompt import Case, Prompt
+from annotate.models import Item, Run, Study
+from annotate.models.items import ItemQuerySet
+from rubrics.spec import Example, Turn
+
+NEWEST_EXAMPLES = 100
+TEXTS = (
+    "pk", "path", "fresh_account", "response__query", "response__text", "response__history",
+    "response__context", "response__cut_short", "baseline__response__text",
+)  # fmt: skip
+
+
+def prompt_for(study: Study) -> Prompt:
+    kept = Item.objects.of(study).filter(is_example=True, source="ruling").order_by("-ruling")
+    rows = kept.values(*TEXTS, "ruling__scores", "ruling__reason")[:NEWEST_EXAMPLES]
+    return Prompt(study.rubric, [_example(study, row) for row in rows])
+
+
+def judgeable(run: Run) -> ItemQuerySet:
+    items = Item.objects.all().filter(run=run, has_response=True)
+    return items.filter(baseline__has_response=True) if run.study.rubric.shows_baseline else items
+
+
+def cases(items: QuerySet[Item]) -> Iterator[tuple[int, Case]]:
+    return ((row["pk"], _case(row)) for row in items.order_by("pk").values(*TEXTS))
+
+
+def _case(row: dict[str, Any]) -> Case:
+    return Case(
+        query=row["response__query"],
+        response=row["response__text"],
+        history=tuple(Turn(**turn) for turn in row["response__history"]),
+        context=row["response__context"],
+        baseline=row["baseline__response__text"] or "",
+        path=row["path"],
+        fresh_account=row["fresh_account"],
+        cut_short=row["response__cut_short"],
+    )
+
+
+def _example(study: Study, row: dict[str, Any]) -> Example:
+    case, scores = _case(row), study.rubric.by_key(row["ruling__scores"])
+    return Example(
+        title="",
+        query=case.query,
+        response=case.response,
+        history=case.history,
+        context=case.context,
+        baseline=case.baseline,
+        path=case.path,
+        fresh_account=case.fresh_account,
+        scores={key: score for key, score in scores.items() if score is not None},
+        lesson=row["ruling__reason"],
+    )

@@ -1,0 +1,131 @@
+"""What a judge has already said, so that no input is paid for twice."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from annotate.judge.prompt import Message, Prompt, digest
+from annotate.judge.reply import Judgement
+from annotate.models import Rater, Rating, Run
+from annotate.workflow.judge_input import cases, judgeable
+from annotate.workflow.locking import writing
+
+if TYPE_CHECKING:
+    from annotate.judge.client import Outcome
+
+NO_RESPONSE = "There is no response to score, or none to compare it with."
+
+Fields = Mapping[str, Any]  # A rating's scores, path, note, confidence and input_hash.
+
+
+@dataclass
+class Tally:
+    total: int
+    earlier: int = 0
+    reused: int = 0
+    asked: int = 0
+    failures: Counter[str] = field(default_factory=Counter)
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def scored(self) -> int:
+        return self.earlier + self.reused + self.asked
+
+    @property
+    def done(self) -> int:
+        return self.scored + self.failures.total()
+
+    def __str__(self) -> str:
+        lines = [
+            f"Scored {self.scored:,} of {self.total:,}: {self.asked:,} now, {self.earlier:,} "
+            f"before, {self.reused:,} reused from identical input.",
+            f"Tokens: {self.input_tokens:,} in, {self.output_tokens:,} out.",
+        ]
+        lines += [f"{count:,} unscored. {why}" for why, count in self.failures.most_common()]
+        return "\n".join(lines)
+
+
+class Ledger:
+    """One judge's work on one run. Each score is stored as it arrives, so a kill loses none."""
+
+    def __init__(self, run: Run, judge: Rater, prompt: Prompt) -> None:
+        self.run, self.judge, self.prompt = run, judge, prompt
+        self.tally = Tally(total=run.items.count())
+        if missing := self.tally.total - judgeable(run).count():
+            self.tally.failures[NO_RESPONSE] = missing
+        self._rating_for = dict(judge.ratings.values_list("input_hash", "pk"))
+        self._waiting: dict[str, list[int]] = {}
+
+    def unanswered(self) -> Iterator[tuple[str, list[Message]]]:
+        """Each input that needs a call, once, with its hash. Known inputs are scored on the way."""
+        for batch in judgeable(self.run).in_batches():
+            inputs = {item: self.prompt.messages(case) for item, case in cases(batch)}
+            hashes = {item: digest(messages) for item, messages in inputs.items()}
+            known = {item: h for item, h in hashes.items() if h in self._rating_for}
+            self._reuse(known)
+            new = {h: inputs[item] for item, h in hashes.items() if item not in known}
+            new = {h: messages for h, messages in new.items() if h not in self._waiting}
+            for item in hashes.keys() - known.keys():
+                self._waiting.setdefault(hashes[item], []).append(item)
+            yield from new.items()
+
+    def record(self, outcomes: list[tuple[str, "Outcome"]]) -> None:
+        said = {}
+        for input_hash, outcome in outcomes:
+            items = self._waiting.pop(input_hash)
+            self.tally.input_tokens += outcome.input_tokens
+            self.tally.output_tokens += outcome.output_tokens
+            if outcome.judgement:
+                said |= dict.fromkeys(items, self._fields(outcome.judgement, input_hash))
+                self.tally.asked += 1
+                self.tally.reused += len(items) - 1
+            else:
+                self.tally.failures[outcome.failure] += len(items)
+        self._store(said)
+
+    def _reuse(self, hashes: dict[int, str]) -> None:
+        ratings = Rating.objects.filter(pk__in=[self._rating_for[h] for h in hashes.values()])
+        rows = ratings.values("scores", "path", "note", "confidence", "input_hash")
+        earlier = {row["input_hash"]: row for row in rows}
+        stored = self._store({item: earlier[h] for item, h in hashes.items()})
+        self.tally.reused += stored
+        self.tally.earlier += len(hashes) - stored
+
+    def _fields(self, judgement: Judgement, input_hash: str) -> Fields:
+        reasons = self.prompt.rubric.by_key(judgement.reasons)
+        return {
+            "scores": judgement.scores,
+            "path": judgement.path,
+            "note": "\n".join(f"{key}: {reason}" for key, reason in reasons.items() if reason),
+            "confidence": judgement.confidence,
+            "input_hash": input_hash,
+        }
+
+    def _store(self, said: Mapping[int, Fields]) -> int:
+        """How many were new. An item whose text was completed since it was judged is revised."""
+        if not said:
+            return 0
+        study = self.run.study
+        with writing(study):
+            # By item alone: given the rater too, SQLite may scan all of that rater's ratings.
+            rows = Rating.objects.filter(item__in=list(said)).order_by("revision")
+            latest = {
+                row.item: row
+                for row in rows.values_list("item", "rater", "revision", "input_hash", named=True)
+                if row.rater == self.judge.pk
+            }
+            new = Rating.objects.bulk_create(
+                Rating(
+                    item_id=item,
+                    rater=self.judge,
+                    rubric_version_id=study.rubric_version_id,
+                    revision=latest[item].revision + 1 if item in latest else 1,
+                    **fields,
+                )
+                for item, fields in said.items()
+                if item not in latest or latest[item].input_hash != fields["input_hash"]
+            )
+        self._rating_for.update((rating.input_hash, rating.pk) for rating in new)
+        return len(new)
