@@ -1,0 +1,52 @@
+"""Where an item stands beside its baseline item: all that the release gate knows of it."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from annotate.agreement.escalation import is_worse
+from rubrics.spec import Means, Rubric
+
+
+class Change(StrEnum):
+    WORSE = "worse"
+    BETTER = "better"
+    NOISE = "noise"  # Another verdict on identical text: the scoring changed, not the assistant.
+    UNSCORED = "unscored"  # It had a verdict in the baseline, and has none now.
+
+
+class Standing(NamedTuple):
+    verdict: str = ""
+    settled: bool = True
+    before: str = ""  # The baseline item's verdict.
+    before_open: bool = False
+    identical: bool = False
+    waived: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return not self.settled or self.before_open
+
+    def change(self, rubric: Rubric) -> Change | None:
+        if not self.before or self.verdict == self.before:
+            return None
+        if not self.verdict:
+            return Change.UNSCORED
+        if self.identical:
+            return Change.NOISE
+        return Change.WORSE if is_worse(rubric, self.verdict, self.before) else Change.BETTER
+
+    def may_regress(self, rubric: Rubric) -> bool:
+        """Whether it counts as a regression, or could once it and its baseline item are settled."""
+        if self.waived or self.identical:
+            return False
+        now = self.verdict if self.settled else rubric.ranked_bands[0].verdict
+        before = rubric.ranked_bands[-1].verdict if self.before_open else self.before
+        return is_worse(rubric, now, before)
+
+
+def has_fallen(rubric: Rubric, now: Means, before: Means) -> bool:
+    """On any dimension. One that is no longer measured has fallen too."""
+    return any(
+        old is not None and (new is None or (new - old) * rubric.scale.sign < 0)
+        for new, old in zip(now, before, strict=True)
+    )

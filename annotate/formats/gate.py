@@ -1,0 +1,144 @@
+"""The gate's decision as plain data, and written out for a log, a CI server or a pull request."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, TypedDict
+from xml.etree import ElementTree
+
+from annotate.formats.problems import printable
+
+Status = Literal["regression", "missing", "open", "below", "noise", "waived", "pass"]
+
+EXIT_STATUS = {"passed": 0, "failed": 1, "undecided": 3}
+MOST_LISTED = 25  # Under each heading. A pull request's comment has a size limit.
+HEADINGS: dict[Status, str] = {
+    "regression": "Regressions",
+    "missing": "Missing from this run",
+    "open": "Open",
+    "below": "Not passing",
+    "noise": "Not passing, but the text is the baseline's",
+    "waived": "Waived",
+}
+
+
+class Check(TypedDict):
+    name: str
+    decision: str
+    summary: str
+
+
+class Query(TypedDict):
+    id: str
+    query: str
+    status: Status
+    verdict: str | None
+    baseline_verdict: str | None
+    waiver: str | None
+
+
+class GateDocument(TypedDict):
+    study: str
+    run: str
+    baseline: str | None
+    decision: str
+    checks: list[Check]  # The pass rate, then regressions.
+    min_pass: float
+    max_regressions: int
+    items: int
+    needed: int
+    passed: int
+    waived: int
+    open: int
+    regressions: int
+    pass_rate: float
+    waived_pass_rate: float
+    provisional: int
+    warnings: list[str]
+    queries: list[Query]
+
+
+def as_text(gate: GateDocument) -> str:
+    lines = [
+        f"{gate['decision'].upper()}: {_subject(gate)}",
+        "",
+        *_figures(gate),
+        *gate["warnings"],
+    ]
+    for heading, listed in _sections(gate):
+        lines += ["", heading, *(f"  {line}" for line in listed)]
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def as_markdown(gate: GateDocument) -> str:
+    lines = [f"## Release gate: {gate['decision']}", "", _code(_subject(gate)), ""]
+    lines += [f"- {line}" for line in _figures(gate)]
+    lines += [f"- {_code(warning)}" for warning in gate["warnings"]]
+    for heading, listed in _sections(gate):
+        lines += ["", f"### {heading}", "", *(f"- {_code(line)}" for line in listed)]
+    return "\n".join(lines) + "\n"
+
+
+def as_junit(gate: GateDocument) -> str:
+    """A case for each check and each query. None fails unless it helped to fail the gate."""
+    suite = ElementTree.Element("testsuite", name=printable(_subject(gate)))
+    for check in gate["checks"]:
+        outcome = {"failed": "failure", "undecided": "skipped"}.get(check["decision"])
+        _add_case(suite, "gate", check["name"], outcome, check["summary"])
+    rate_failed, regressed = (check["decision"] == "failed" for check in gate["checks"])
+    fails = {"regression": regressed or rate_failed, "below": rate_failed, "noise": rate_failed}
+    for query in gate["queries"]:
+        status = query["status"]
+        outcome = None if status == "pass" else "failure" if fails.get(status) else "skipped"
+        name = f"{query['id']}: {query['query']}"
+        _add_case(suite, "queries", name, outcome, f"{status}: {_outcome(query)}")
+    for total, tag in {"tests": "testcase", "failures": "failure", "skipped": "skipped"}.items():
+        suite.set(total, str(len(suite.findall(f".//{tag}"))))
+    suite.set("errors", "0")
+    root = ElementTree.Element("testsuites")
+    root.append(suite)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+
+
+def _add_case(
+    suite: ElementTree.Element, group: str, name: str, outcome: str | None, message: str
+) -> None:
+    case = ElementTree.SubElement(suite, "testcase", classname=group, name=printable(name))
+    if outcome:
+        ElementTree.SubElement(case, outcome, message=printable(message))
+
+
+def _subject(gate: GateDocument) -> str:
+    against = f" against {gate['baseline']}" if gate["baseline"] else ""
+    return f"{gate['study']}, {gate['run']}{against}"
+
+
+def _figures(gate: GateDocument) -> list[str]:
+    rates = f"{gate['pass_rate']:.1%} pass, {gate['waived_pass_rate']:.1%} after waivers"
+    if gate["provisional"]:
+        rates += f" (provisional verdicts: {gate['provisional']:,})"
+    checks = (f"{c['name']}, {c['decision']}: {c['summary']}" for c in gate["checks"])
+    return [f"{rates}.", *checks]
+
+
+def _sections(gate: GateDocument) -> Iterator[tuple[str, list[str]]]:
+    for status, heading in HEADINGS.items():
+        queries = [query for query in gate["queries"] if query["status"] == status]
+        lines = [f"{q['id']}: {q['query']} [{_outcome(q)}]" for q in queries[:MOST_LISTED]]
+        if len(queries) > MOST_LISTED:
+            lines.append(f"and {len(queries) - MOST_LISTED:,} more")
+        if lines:
+            yield f"{heading} ({len(queries):,})", lines
+
+
+def _outcome(query: Query) -> str:
+    outcome = query["verdict"] or "no verdict"
+    if query["baseline_verdict"] not in (None, query["verdict"]):
+        outcome += f", was {query['baseline_verdict']}"
+    return f"{outcome}; {query['waiver']}" if query["waiver"] else outcome
+
+
+def _code(text: str) -> str:
+    """Only in a code span does a forge leave alone markup, addresses and @mentions."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {printable(text)} {fence}"

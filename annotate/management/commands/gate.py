@@ -1,0 +1,46 @@
+"""Decide whether a run can ship. Exits 0 if it passed, 1 if it failed, 3 if that is undecided."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotate.formats.gate import EXIT_STATUS, GateDocument, as_junit, as_markdown, as_text
+from annotate.management.base import RunCommand
+from annotate.reports.gate import gate_document
+
+
+class Command(RunCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--min-pass",
+            type=float,
+            metavar="SHARE",
+            help="the share that must pass or be waived, such as 0.8; the study's by default",
+        )
+        parser.add_argument(
+            "--max-regressions",
+            type=int,
+            metavar="N",
+            help="unwaived regressions to allow; the study's by default",
+        )
+        parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML")
+        parser.add_argument(
+            "--markdown", type=Path, metavar="FILE", help="write a summary for a pull request"
+        )
+
+    def handle(self, **options: Any) -> None:
+        gate = self.fetch(options)
+        for option, render in {"junit": as_junit, "markdown": as_markdown}.items():
+            if options[option]:
+                options[option].write_text(render(gate), encoding="utf-8")
+        self.stdout.write(as_text(gate))
+        if status := EXIT_STATUS[gate["decision"]]:
+            raise SystemExit(status)
+
+    def fetch(self, options: dict[str, Any]) -> GateDocument:
+        return gate_document(
+            self.chosen_run(options),
+            min_pass=options["min_pass"],
+            max_regressions=options["max_regressions"],
+        )

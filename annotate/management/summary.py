@@ -1,0 +1,103 @@
+"""A run's report, laid out for a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from annotate.formats.problems import printable
+from annotate.reports.gate import checks, judge_warning
+from annotate.reports.recorded import differences
+from annotate.reports.results import Results
+from annotate.templatetags.scores import percent, score, scores, words
+
+MOST_ROWS = 25
+
+
+def summarise(results: Results, *, colour: bool) -> str:
+    console = Console(force_terminal=colour)
+    with console.capture() as captured:
+        for section in (_verdicts, _gate, _comparison, _categories, _recorded):
+            if parts := list(section(results)):
+                for part in parts:
+                    console.print(part, soft_wrap=isinstance(part, Text))
+                console.print()
+    return captured.get().rstrip()
+
+
+def _verdicts(results: Results) -> Iterator[RenderableType]:
+    run, rubric, tally = results.run, results.rubric, results.tally
+    yield _line(f"{run.study}, {run} ({rubric.reference})", "bold")
+    yield _line(f"Items: {tally.items:,}. {_counts(results.states)}")
+    if rubric.bands:
+        verdicts = (f"{count:,} {name or 'unscored'}" for name, count in tally.verdicts.items())
+        yield _line(f"Verdicts: {', '.join(verdicts)} ({tally.provisional:,} provisional)")
+        rates = percent(tally.pass_rate), percent(tally.waived_pass_rate)
+        yield _line("Pass rate: {} raw, {} after waivers".format(*rates))
+    means = zip(rubric.dimensions, tally.means, strict=True)
+    yield _line("Means: " + ", ".join(f"{each.name} {score(mean)}" for each, mean in means))
+
+
+def _gate(results: Results) -> Iterator[RenderableType]:
+    if results.rubric.bands:
+        gate = results.gate()
+        yield _line(f"Release gate: {gate.decision}", "bold")
+        for check in checks(gate, has_baseline=bool(results.run.baseline_id)):
+            yield _line(f"{check['name']}: {check['summary']}")
+
+
+def _comparison(results: Results) -> Iterator[RenderableType]:
+    if not (results.run.baseline and results.rubric.bands):
+        return
+    paired = results.tally.paired
+    yield _line(f"Against {results.run.baseline}", "bold")
+    queries = {"added": results.added, "removed": results.removed}
+    yield _line(_counts(results.tally.changes | queries))
+    yield _line(
+        f"{paired.gained:,} began to pass and {paired.lost:,} stopped, which is "
+        f"{'more than' if paired.beyond_chance else 'within'} chance (p = {paired.p_value:.2g})."
+    )
+    if warning := judge_warning(results):
+        yield _line(warning)
+
+
+def _categories(results: Results) -> Iterator[RenderableType]:
+    categories = results.by("category")
+    if not any(categories):
+        return
+    counts = ["items", "passed", "waived"] if results.rubric.bands else ["items"]
+    rows = (
+        [name or "(none)", *(f"{getattr(tally, c):,}" for c in counts), *map(score, tally.means)]
+        for name, tally in categories.items()
+    )
+    yield _table(["Category", *map(str.capitalize, counts), *results.rubric.keys], rows)
+
+
+def _recorded(results: Results) -> Iterator[RenderableType]:
+    if differing := list(differences(results.run)):
+        yield _line(f"Recorded verdicts that differ from the derived: {len(differing):,}", "bold")
+        rows = ([d.key, d.rater, scores(d.scores), d.recorded, d.derived] for d in differing)
+        yield _table(["Id", "Rater", "Scores", "Recorded", "Derived"], rows)
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{words(name)}: {count:,}" for name, count in counts.items()).capitalize()
+
+
+def _line(text: str, style: str = "") -> Text:
+    """As `Text`, since rich reads square brackets in a string as markup."""
+    return Text(printable(text), style)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(_line(heading), overflow="fold")
+    shown = list(rows)
+    for row in shown[:MOST_ROWS]:
+        table.add_row(*map(_line, row))
+    if len(shown) > MOST_ROWS:
+        table.caption = f"and {len(shown) - MOST_ROWS:,} more"
+    return table

@@ -1,0 +1,43 @@
+"""Verdicts that came in a file, beside the ones that their scores amount to."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from annotate.models import Rating, Run
+from annotate.models.ratings import RatingQuerySet
+from rubrics.spec import Rubric, Scores
+from rubrics.verdict import capped, verdict
+
+
+class Difference(NamedTuple):
+    item: int
+    key: str
+    rater: str
+    scores: Scores
+    recorded: str
+    derived: str
+
+
+def recorded_verdicts(run: Run) -> dict[int, str]:
+    """By item: the one that came with the judge's scores, or else with the latest rating."""
+    ratings = _with_verdicts(run).order_by("pk").values_list("item", "recorded_verdict")
+    return dict(ratings) | dict(ratings.filter(rater=run.judge_id))
+
+
+def differences(run: Run) -> Iterator[Difference]:
+    rubric = run.study.rubric
+    rows = _with_verdicts(run).current().order_by("item", "pk")
+    for item, key, rater, scores, recorded, fresh_account in rows.values_list(
+        "item", "item__key", "rater__name", "scores", "recorded_verdict", "item__fresh_account"
+    ):
+        derived = derived_verdict(rubric, scores, fresh_account=fresh_account)
+        if derived and derived.casefold() != recorded.casefold():
+            yield Difference(item, key, rater, scores, recorded, derived)
+
+
+def derived_verdict(rubric: Rubric, scores: Scores, *, fresh_account: bool) -> str | None:
+    return verdict(rubric, capped(rubric, scores, fresh_account=fresh_account))
+
+
+def _with_verdicts(run: Run) -> RatingQuerySet:
+    return Rating.objects.filter(item__run=run).exclude(recorded_verdict="")

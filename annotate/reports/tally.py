@@ -1,0 +1,96 @@
+"""Verdict counts, pass rates, means and changes for any group of items."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from annotate.agreement.paired import PairedTest, paired_test
+from annotate.agreement.standing import Change, Standing
+from rubrics.spec import Means, Rubric
+
+
+@dataclass
+class Tally:
+    """Provisional verdicts count here. Only the gate waits for them to be settled."""
+
+    rubric: Rubric
+    standings: Counter[Standing] = field(default_factory=Counter)
+    scores: Counter[Means] = field(default_factory=Counter)
+
+    def add(self, standing: Standing, scores: Means | None, items: int) -> None:
+        self.standings[standing] += items
+        if scores:
+            self.scores[scores] += items
+
+    def waive(self, standing: Standing) -> None:
+        """Mark one of the items that were added."""
+        self.standings[standing._replace(waived=False)] -= 1
+        self.standings[standing] += 1
+
+    def count(self, test: Callable[[Standing], bool]) -> int:
+        return sum(items for standing, items in self.standings.items() if test(standing))
+
+    @property
+    def items(self) -> int:
+        return self.standings.total()
+
+    @property
+    def scored(self) -> int:
+        return self.scores.total()
+
+    @property
+    def verdicts(self) -> dict[str, int]:
+        """The best first, and last the items without one, under the empty string."""
+        counts = dict.fromkeys([*reversed(self.rubric.ranks), ""], 0)
+        for standing, items in self.standings.items():
+            counts[standing.verdict] += items
+        return counts
+
+    @property
+    def provisional(self) -> int:
+        return self.count(lambda s: bool(s.verdict) and not s.settled)
+
+    @property
+    def passed(self) -> int:
+        return self.count(lambda s: s.verdict in self.rubric.passing)
+
+    @property
+    def waived(self) -> int:
+        return self.count(lambda s: s.waived and s.verdict not in self.rubric.passing)
+
+    @property
+    def pass_rate(self) -> float | None:
+        return self._share(self.passed)
+
+    @property
+    def waived_pass_rate(self) -> float | None:
+        return self._share(self.passed + self.waived)
+
+    @property
+    def changes(self) -> dict[str, int]:
+        counts = dict.fromkeys(map(str, Change), 0)
+        for standing, items in self.standings.items():
+            if change := standing.change(self.rubric):
+                counts[change] += items
+        return counts
+
+    @property
+    def paired(self) -> PairedTest:
+        """Over the queries that have a verdict in both runs."""
+        passing = self.rubric.passing
+        others = self.rubric.ranks.keys() - passing
+        return paired_test(
+            gained=self.count(lambda s: s.verdict in passing and s.before in others),
+            lost=self.count(lambda s: s.verdict in others and s.before in passing),
+        )
+
+    @property
+    def means(self) -> Means:
+        return tuple(self._mean(place) for place in range(len(self.rubric.keys)))
+
+    def _mean(self, place: int) -> float | None:
+        counts = [(x, n) for scores, n in self.scores.items() if (x := scores[place]) is not None]
+        return sum(x * n for x, n in counts) / sum(n for _, n in counts) if counts else None
+
+    def _share(self, items: int) -> float | None:
+        return items / self.items if self.items and self.rubric.bands else None

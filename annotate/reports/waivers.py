@@ -1,0 +1,71 @@
+"""Which triage decisions hold in a run, those carried from earlier runs included."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from annotate.agreement.final import State
+from annotate.agreement.standing import Change, Standing, has_fallen
+from annotate.models import Item, Run, Study, Waiver
+from annotate.reports.standings import STANDING, missing, standing_from
+from rubrics.spec import Means, Rubric
+
+
+class Triaged(NamedTuple):
+    run: int
+    item: int
+    standing: Standing
+    waiver: Waiver
+
+
+class Waivers:
+    """A study's decisions. For each query the latest holds, by run and then by time."""
+
+    def __init__(self, study: Study) -> None:
+        self.rubric = study.rubric
+        self.stored = Waiver.objects.filter(run__study=study)
+        self.by_key: dict[str, list[Waiver]] = defaultdict(list)
+        for waiver in self.stored.select_related("run", "reviewer").order_by("run", "pk"):
+            self.by_key[waiver.key].append(waiver)
+
+    def on_items(self, runs: Sequence[Run]) -> Iterator[Triaged]:
+        """Only a settled non-PASS or regression can be waived, or stand."""
+        rows = Item.objects.filter(
+            run__in=runs, state=State.SETTLED, key__in=self.stored.values("key")
+        ).values_list("run", "pk", "key", "scores", "baseline__run", *STANDING)
+        for run, item, key, scores, baseline_run, *columns in rows:
+            standing, waiver = standing_from(columns), self._latest(run, key)
+            if waiver is None or not _is_for_triage(self.rubric, standing):
+                continue
+            regressed = standing.change(self.rubric) == Change.WORSE
+            if regressed and waiver.run_id != run and waiver.run_id < baseline_run:
+                continue  # It was put right after the waiver, and has broken again.
+            if self._still_fits(waiver, run, scores):
+                yield Triaged(run, item, standing._replace(waived=waiver.waived), waiver)
+
+    def on_missing(self, run: Run) -> dict[int, Waiver]:
+        """By baseline item. A waiver of a weak response does not excuse a missing one."""
+        rows = missing(run).filter(key__in=self.stored.values("key")).values_list("pk", "key")
+        return {
+            item: waiver
+            for item, key in rows
+            if (waiver := self._latest(run.pk, key)) and waiver.scores is None
+        }
+
+    def _latest(self, run: int, key: str) -> Waiver | None:
+        decisions = self.by_key[key]
+        count = bisect_right(decisions, run, key=lambda waiver: waiver.run_id)
+        if not count:
+            return None
+        waiver = decisions[count - 1]
+        return waiver if waiver.run_id == run or (waiver.waived and waiver.carries) else None
+
+    def _still_fits(self, waiver: Waiver, run: int, scores: Means | None) -> bool:
+        if scores is None or waiver.scores is None:
+            return scores == waiver.scores and waiver.run_id == run
+        return not has_fallen(self.rubric, scores, waiver.scores)
+
+
+def _is_for_triage(rubric: Rubric, standing: Standing) -> bool:
+    return standing.verdict not in rubric.passing or standing.change(rubric) == Change.WORSE
