@@ -7,6 +7,7 @@ from typing import Literal
 from rubrics.spec import Scores
 
 RaterKind = Literal["person", "model"]
+ContextTag = Literal["", "required", "optional", "not_applicable"]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,7 +39,7 @@ class ResponseRecord:
     path: str = ""
     history: list[dict[str, str]] = field(default_factory=list)  # Each has a role and content.
     context: str = ""
-    context_tag: Literal["", "required", "optional", "not_applicable"] = ""
+    context_tag: ContextTag = ""
     fresh_account: bool = False
     extra: dict[str, str] = field(default_factory=dict)  # Other columns, where not blank.
     ratings: list[RatingRecord] = field(default_factory=list)

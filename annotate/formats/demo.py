@@ -1,0 +1,122 @@
+"""The shape of the sample study's file, and its runs as records."""
+
+import tomllib
+from datetime import datetime, timedelta
+
+import msgspec
+
+from annotate.formats.records import ContextTag, RatingRecord, Reading, ResponseRecord
+from rubrics.files import ASSETS
+from rubrics.spec import Part, Scores
+
+NOT_RATED = "-"
+PACE = timedelta(seconds=70)
+
+
+class SampleRuling(Part, kw_only=True):
+    scores: str
+    reason: str
+    example: bool = False
+    gold: bool = False
+
+
+class SampleWaiver(Part, kw_only=True):
+    reason: str
+    ticket: str
+
+
+class SampleResponse(Part, kw_only=True):
+    text: str = ""
+    path: str = "normal"
+    judge: str
+    confidence: float = 0.88
+    why: str
+    people: str = ""
+    unsure: str = ""
+    notes: dict[str, str] = {}
+    tags: dict[str, str] = {}
+    ruling: SampleRuling | None = None
+    waiver: SampleWaiver | None = None
+
+
+class SampleQuery(Part, kw_only=True):
+    category: str
+    query: str
+    history: list[dict[str, str]] = []
+    context: str = ""
+    context_tag: ContextTag = ""
+    fresh_account: bool = False
+    before: SampleResponse
+    after: SampleResponse
+
+
+class Sample(Part, kw_only=True):
+    name: str
+    rubric: str
+    runs: tuple[str, str]
+    judge: str
+    reviewer: str
+    score_set: str
+    raters: dict[str, str]
+    queries: list[SampleQuery]
+
+    def responses(self, run: str) -> dict[str, SampleResponse]:
+        """By the query's id."""
+        return {
+            str(number): query.before if run == self.runs[0] else query.after
+            for number, query in enumerate(self.queries, 1)
+        }
+
+    def reading(self, run: str, rated_from: datetime) -> Reading:
+        records = [
+            ResponseRecord(
+                place=f"query {key}",
+                key=key,
+                query=query.query,
+                text=response.text or query.before.text,
+                category=query.category,
+                path=response.path,
+                history=query.history,
+                context=query.context,
+                context_tag=query.context_tag or ("required" if query.context else ""),
+                fresh_account=query.fresh_account,
+                ratings=self._ratings(response, rated_from + PACE * int(key)),
+            )
+            for query, (key, response) in zip(
+                self.queries, self.responses(run).items(), strict=True
+            )
+        ]
+        return Reading(format="sample study", responses=records)
+
+    def _ratings(self, response: SampleResponse, at: datetime) -> list[RatingRecord]:
+        judged = RatingRecord(
+            rater=self.judge,
+            kind="model",
+            scores=from_digits(response.judge),
+            path=response.path,
+            note=response.why,
+            confidence=response.confidence,
+            rated_at=at - timedelta(hours=2),
+        )
+        return [judged] + [
+            RatingRecord(
+                rater=self.raters[letter],
+                scores=from_digits(digits),
+                path=response.path,
+                patterns=tuple(response.tags.get(letter, "").split()),
+                note=response.notes.get(letter, ""),
+                unsure=letter in response.unsure,
+                rated_at=at,
+            )
+            for letter, digits in zip(self.raters, response.people.split(), strict=False)
+            if digits != NOT_RATED
+        ]
+
+
+def read_sample() -> Sample:
+    text = (ASSETS / "fixtures" / "demo" / "study.toml").read_text("utf-8")
+    return msgspec.convert(tomllib.loads(text), Sample)
+
+
+def from_digits(digits: str) -> Scores:
+    return tuple(map(int, digits))

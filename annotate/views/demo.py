@@ -1,0 +1,21 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from annotate.access import Request, administrator
+from annotate.workflow.demo import add_demo
+from rubrics.errors import Refusal
+
+
+# Not for every study's owner: it would make them an owner of whatever others had added to it.
+@administrator
+@require_POST
+def demo(request: Request) -> HttpResponse:
+    try:
+        study = add_demo(by=request.user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("home")
+    messages.info(request, "This study is invented, and its scores are model-labelled samples.")
+    return redirect(study)

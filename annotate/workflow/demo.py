@@ -1,0 +1,68 @@
+"""Add and remove the sample study."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from annotate.formats.demo import Sample, from_digits, read_sample
+from annotate.models import Member, Rater, Role, Run, Seat, Study, User
+from annotate.workflow.importing import ImportOptions, import_reading
+from annotate.workflow.locking import writing
+from annotate.workflow.ruling import edition, record_ruling
+from annotate.workflow.studies import add_member, create_study, delete_study
+from rubrics.models import RubricVersion
+
+
+def add_demo(*, by: User | None) -> Study:
+    """There is only ever one. Whoever asks for it becomes one of its owners."""
+    with writing():
+        study = Study.objects.filter(is_demo=True).first() or _build(read_sample(), by)
+        if by:
+            add_member(study=study, user=by, role=Role.OWNER, by=by)
+    return study
+
+
+def remove_demo(*, by: User | None) -> bool:
+    """Whether there was one."""
+    study = Study.objects.filter(is_demo=True).first()
+    if study:
+        delete_study(study=study, by=by)
+    return study is not None
+
+
+def _build(sample: Sample, by: User | None) -> Study:
+    version = RubricVersion.objects.resolve(sample.rubric)
+    study = create_study(name=sample.name, rubric_version=version, by=by, is_demo=True)
+    # Never saved: the sample reviewer has no account, so nobody can sign in as them.
+    reviewer = Member(
+        study=study,
+        user=User(name=sample.reviewer),
+        rater=Rater.objects.create(study=study, name=sample.reviewer),
+        role=Role.REVIEWER,
+    )
+    baseline, candidate = sample.runs
+    for options, days_ago in (
+        (ImportOptions(run=baseline), 15),
+        (ImportOptions(run=candidate, baseline=baseline), 1),
+    ):
+        reading = sample.reading(options.run, timezone.now() - timedelta(days=days_ago))
+        import_reading(study=study, reading=reading, options=options, by=by)
+        _review(sample, study.runs.labelled(options.run), reviewer)
+    # A newcomer should see every score at once, even on the items that are left for them.
+    Seat.objects.filter(study=study).update(late=True)
+    return study
+
+
+def _review(sample: Sample, run: Run, reviewer: Member) -> None:
+    for key, response in sample.responses(run.label).items():
+        if ruling := response.ruling:
+            item = run.items.get(key=key)
+            record_ruling(
+                item=item,
+                member=reviewer,
+                seen=edition(item),
+                scores=from_digits(ruling.scores),
+                reason=ruling.reason,
+                is_example=ruling.example,
+                is_gold=ruling.gold,
+            )
