@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_cache_control
@@ -14,6 +14,7 @@ from django_htmx.middleware import HtmxDetails
 
 from annotate.agreement.final import State
 from annotate.models import Member, Rating, Role, Run, Seat, Study, User
+from annotate.models.prepared import One, prepared
 from annotate.workflow.studies import add_member
 from rubrics.errors import Refusal
 
@@ -85,10 +86,15 @@ def in_run(role: Role, *, even_archived: bool = False) -> Callable[[View], View]
     return rule
 
 
+@prepared
+def _members(user: One, slug: One) -> QuerySet[Member]:
+    members = Member.objects.filter(user=user, study__slug=slug)
+    return members.select_related("study__rubric_version", "rater")
+
+
 def membership(user: User, slug: str) -> Member:
     """To an outsider a study does not exist. An administrator joins on their first visit."""
-    members = Member.objects.select_related("study__rubric_version", "rater")
-    member = members.filter(user=user, study__slug=slug).first()
+    member = next(iter(_members(user=user.pk, slug=slug)), None)
     if member is None:
         if not user.is_administrator:
             raise Http404

@@ -45,6 +45,13 @@ def update(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any
         )
 
 
+def delete_ids(model: type[Model], ids: Iterable[int]) -> None:
+    table = connection.ops.quote_name(model._meta.db_table)
+    with connection.cursor() as cursor:
+        statement = f"DELETE FROM {table} WHERE {_column(model._meta.pk)} = %s"
+        cursor.executemany(statement, [(pk,) for pk in ids])
+
+
 def delete(rows: QuerySet[Any]) -> None:
     """One statement and no cascade: `QuerySet.delete` would load every row to look for one."""
     rows._raw_delete(rows.db)

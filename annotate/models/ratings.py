@@ -4,6 +4,7 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.expressions import Combinable
 from django.utils import timezone
 
 from annotate.models.fields import ScoresField
@@ -70,14 +71,14 @@ class Rating(models.Model):
 
 
 class SeatQuerySet(models.QuerySet["Seat"]):
-    def open_to(self, rater: Rater | OuterRef) -> Self:
+    def open_to(self, rater: Rater | Combinable) -> Self:
         """Seats at items that this rater has neither rated nor skipped."""
         theirs = {"item": OuterRef("item"), "rater": rater}
         return self.filter(
             ~Exists(Rating.objects.filter(**theirs)), ~Exists(Skip.objects.filter(**theirs))
         )
 
-    def free(self, study: Study | OuterRef) -> Self:
+    def free(self, study: Study | Combinable) -> Self:
         return self.filter(study=study, holder=None, item__run__ready=True)
 
     def held(self, study: Study) -> Self:

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from annotate.agreement.final import State
-from annotate.models import Member, Rating, Seat, bulk
+from annotate.models import Member, Rating, Reveal, Seat, bulk
+from annotate.models.prepared import One, prepared
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import settle
 from rubrics.errors import Refusal
@@ -58,7 +61,7 @@ def record_rating(*, member: Member, ticket: int, answer: Answer, revision: int 
         seat = _seat(member, ticket) if revision == 1 else None
         if seat:
             item, gold, blind = seat.item, seat.gold, _is_blind(member, seat)
-            bulk.delete(Seat.objects.filter(pk=seat.pk))
+            bulk.delete_ids(Seat, [seat.pk])
         else:
             earlier = _earlier(member, ticket, revision)
             if earlier.revision == revision:
@@ -84,12 +87,21 @@ def record_rating(*, member: Member, ticket: int, answer: Answer, revision: int 
         return rating
 
 
+@prepared
+def _held(rater: One, ticket: One) -> QuerySet[Seat]:
+    return Seat.objects.filter(holder=rater, ticket=ticket).select_related("item__run")
+
+
+@prepared
+def _reveals(rater: One, run: One) -> QuerySet[Reveal]:
+    return Reveal.objects.filter(rater=rater, run=run)
+
+
 def _seat(member: Member, ticket: int) -> Seat | None:
     """Their own; or, if that lapsed while the form was open, any that is still free at the item."""
-    seats = Seat.objects.select_related("item__run")
-    if seat := seats.filter(holder=member.rater, ticket=ticket).first():
-        return seat
-    return seats.free(member.study).open_to(member.rater).filter(ticket=ticket).first()
+    if held := _held(rater=member.rater_id, ticket=ticket):
+        return held[0]
+    return Seat.objects.free(member.study).open_to(member.rater).filter(ticket=ticket).first()
 
 
 def _earlier(member: Member, ticket: int, revision: int) -> Rating:
@@ -105,4 +117,4 @@ def _is_blind(member: Member, seat: Seat) -> bool:
     if member.reviews and seat.late:
         return False
     # Asked of evaluators too, since one may have been a reviewer earlier.
-    return not member.rater.reveals.filter(run=seat.item.run_id).exists()
+    return not _reveals(rater=member.rater_id, run=seat.item.run_id)

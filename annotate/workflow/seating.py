@@ -3,14 +3,28 @@
 import random
 from datetime import timedelta
 
+from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotate.models import Item, Member, Rater, Seat, Skip, Study
+from annotate.models import Item, Member, Rater, Seat, Skip, Study, bulk
+from annotate.models.prepared import One, prepared
 from annotate.models.ratings import SeatQuerySet
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import settle
 
 LEASE = timedelta(minutes=20)
+
+
+@prepared
+def _held(rater: One) -> QuerySet[Seat]:
+    return Seat.objects.filter(holder=rater).select_related("item__response")
+
+
+@prepared
+def _first_open(study: One, rater: One, after: One) -> QuerySet[Seat]:
+    queue = Seat.objects.free(study).open_to(rater).filter(ticket__gt=after).order_by("ticket")
+    return queue.select_related("item__response")[:1]
 
 
 def take_seat(*, member: Member, after: int | None = None) -> Seat | None:
@@ -20,14 +34,15 @@ def take_seat(*, member: Member, after: int | None = None) -> Seat | None:
     as quick at the end of a long queue as at its start.
     """
     with writing(member.study):
-        seats = Seat.objects.select_related("item__response")
-        seat = seats.filter(holder=member.rater).first() or _next_open(member, seats, after)
-        if seat is None:
+        seats = _held(rater=member.rater_id) or _next_open(member, after)
+        if not seats:
             return None
+        seat = seats[0]
         if seat.holder_id is None and random.random() < member.study.gold_share:
             seat = _gold_seat(member) or seat
         seat.holder, seat.expires_at = member.rater, timezone.now() + LEASE
-        seat.save(update_fields=["holder", "expires_at"] if seat.pk else None)
+        expires_at = connection.ops.adapt_datetimefield_value(seat.expires_at)
+        bulk.update(Seat, ("holder", "expires_at"), [(seat.holder_id, expires_at, seat.pk)])
         return seat
 
 
@@ -58,12 +73,12 @@ def release(study: Study, held: SeatQuerySet) -> None:
         settle(seat.item.run, [seat.item])
 
 
-def _next_open(member: Member, seats: SeatQuerySet, after: int | None) -> Seat | None:
-    queue = seats.free(member.study).open_to(member.rater).order_by("ticket")
-    if after is not None and (seat := queue.filter(ticket__gt=after).first()):
-        return seat
+def _next_open(member: Member, after: int | None) -> list[Seat]:
+    who = {"study": member.study_id, "rater": member.rater_id}
+    if after is not None and (seats := _first_open(**who, after=after)):
+        return seats
     release(member.study, Seat.objects.held(member.study).filter(expires_at__lt=timezone.now()))
-    return queue.first()
+    return _first_open(**who, after=-1)
 
 
 def _gold_seat(member: Member) -> Seat | None:
@@ -76,4 +91,6 @@ def _gold_seat(member: Member) -> Seat | None:
         .exclude(skips__rater=member.rater)
     )
     item = unseen.select_related("response").order_by("?").first()
-    return Seat(study=member.study, item=item, ticket=item.ticket, gold=True) if item else None
+    if item is None:
+        return None
+    return Seat.objects.create(study=member.study, item=item, ticket=item.ticket, gold=True)

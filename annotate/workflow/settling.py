@@ -6,12 +6,15 @@ is never stale.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from annotate.agreement.escalation import FOR_EVALUATORS, Reason, is_worse
 from annotate.agreement.final import Evidence, Outcome, resolve
 from annotate.models import Item, Rater, Rating, Ruling, Run, Seat, bulk
 from annotate.models.fields import pack
+from annotate.models.prepared import Many, prepared
 from rubrics.spec import Scores
 from rubrics.verdict import capped, is_complete
 
@@ -32,18 +35,29 @@ class Said(NamedTuple):
     path: str
 
 
+@prepared
+def _ratings(items: Many) -> QuerySet[Rating, Any]:
+    ratings = Rating.objects.counted().filter(item__in=items).order_by("item", "rater", "revision")
+    return ratings.values_list(
+        "item", "rater", "rater__kind", "revision", "scores", "unsure", "confidence", "path"
+    )
+
+
+@prepared
+def _seats(items: Many) -> QuerySet[Seat, Any]:
+    seats = Seat.objects.filter(item__in=items, gold=False)
+    return seats.values_list("pk", "item", "holder", "late")
+
+
+@prepared
+def _judged_followers(items: Many) -> QuerySet[Item]:
+    return Item.objects.filter(baseline__in=items, source="judge").select_related("baseline", "run")
+
+
 def latest_ratings(items: Sequence[Item]) -> dict[int, dict[int, Said]]:
     """By item and then by rater."""
-    rows = (
-        Rating.objects.counted()
-        .filter(item__in=[item.pk for item in items])
-        .order_by("item", "rater", "revision")
-        .values_list(
-            "item", "rater", "rater__kind", "revision", "scores", "unsure", "confidence", "path"
-        )
-    )
     latest: dict[int, dict[int, Said]] = defaultdict(dict)
-    for said in map(Said._make, rows):
+    for said in map(Said._make, _ratings(items=[item.pk for item in items])):
         latest[said.item][said.rater] = said
     return latest
 
@@ -65,12 +79,13 @@ def settle(
 ) -> None:
     """Call it inside `writing`, with at most a batch of the run's items. They are updated too."""
     ratings = latest_ratings(items) if ratings is None else ratings
-    rulings = Ruling.objects.in_bulk([item.ruling_id for item in items if item.ruling_id])
+    ruled = [item.ruling_id for item in items if item.ruling_id]
+    rulings = Ruling.objects.in_bulk(ruled) if ruled else {}
     rubric, gap = run.study.rubric, run.study.disagreement_gap
     scored = {item.pk for item in items if item.source or item.people}
     vacancies, changed_verdicts = {}, []
     for item in items:
-        evidence = _evidence(run, item, ratings[item.pk], rulings.get(item.ruling_id))
+        evidence = _evidence(run, item, ratings[item.pk], rulings.get(item.ruling_id or 0))
         outcome = resolve(rubric, evidence, gap)
         vacancies[item.pk] = outcome.vacancies
         if outcome.verdict and outcome.verdict != item.verdict:
@@ -127,10 +142,9 @@ def _stored(item: Item) -> tuple[object, ...]:
 
 def _reseat(run: Run, items: Sequence[Item], vacancies: dict[int, int], scored: set[int]) -> None:
     """One seat per vacancy. A seat that someone holds is never taken from under them."""
-    seats = Seat.objects.filter(item__in=list(vacancies), gold=False)
     free: dict[int, list[int]] = defaultdict(list)
     hidden = set()  # From reviewers, who could still take one of their seats.
-    for pk, item_id, holder, late in seats.values_list("pk", "item", "holder", "late"):
+    for pk, item_id, holder, late in _seats(items=list(vacancies)):
         vacancies[item_id] -= 1
         if not late:
             hidden.add(item_id)
@@ -138,7 +152,7 @@ def _reseat(run: Run, items: Sequence[Item], vacancies: dict[int, int], scored: 
             free[item_id].append(pk)
     surplus = [pk for item_id, pks in free.items() for pk in pks[: max(0, -vacancies[item_id])]]
     if surplus:
-        bulk.delete(Seat.objects.filter(pk__in=surplus))
+        bulk.delete_ids(Seat, surplus)
     new = [
         (item.pk, item.ticket, item.pk in scored and item.pk not in hidden)
         for item in items
@@ -150,9 +164,8 @@ def _reseat(run: Run, items: Sequence[Item], vacancies: dict[int, int], scored: 
 
 def _escalate_new_regressions(run: Run, baseline_ids: list[int]) -> None:
     """A baseline item that is scored or ruled on late can turn a judge's verdict into one."""
-    followers = Item.objects.filter(baseline__in=baseline_ids, source="judge")
     by_run = defaultdict(list)
-    for item in followers.select_related("baseline", "run"):
+    for item in _judged_followers(items=baseline_ids):
         if item.baseline and is_worse(run.study.rubric, item.verdict, item.baseline.verdict):
             item.reasons |= Reason.regression.value
             item.run.study = run.study
