@@ -67,9 +67,14 @@ def default_gap(rubric: Rubric) -> int:
     return math.ceil((rubric.scale.high - rubric.scale.low) / 2)
 
 
+def enough_of(people: int) -> int:
+    """How many must agree."""
+    return people if people < PANEL else math.ceil(people * MAJORITY)
+
+
 def agreeing(rubric: Rubric, people: Sequence[Scores], *, gap: int) -> Sequence[Scores]:
     """Enough people who share a verdict and are under `gap` apart everywhere; or none."""
-    needed = len(people) if len(people) < PANEL else math.ceil(len(people) * MAJORITY)
+    needed = enough_of(len(people))
     by_verdict: dict[str | None, list[Scores]] = {}
     for scores in people:
         by_verdict.setdefault(verdict(rubric, scores), []).append(scores)

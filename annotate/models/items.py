@@ -24,8 +24,8 @@ class ItemQuerySet(models.QuerySet["Item"]):
         return self.exclude(state=State.SETTLED)
 
     def needing_ruling(self) -> Self:
-        """The gravest first."""
-        return self.filter(state=State.NEEDS_RULING).order_by("-gravity", "pk")
+        """The gravest first, and last those that wait for more ratings."""
+        return self.filter(state=State.NEEDS_RULING).order_by("vacancies", "-gravity", "pk")
 
     def escalated_for(self, reasons: Reason) -> Self:
         """Items with any of these reasons."""
@@ -80,6 +80,7 @@ class Item(models.Model):
     verdict = models.CharField(max_length=64, blank=True)
     gravity = models.PositiveIntegerField(default=0)
     people = models.PositiveIntegerField(default=0)  # How many gave a complete rating.
+    vacancies = models.PositiveSmallIntegerField(default=0)  # Ratings still wanted.
 
     objects = ItemQuerySet.as_manager()
 
@@ -87,7 +88,7 @@ class Item(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_item_per_query")]
         indexes = [
             models.Index(
-                fields=["run", "-gravity", "id"],
+                fields=["run", "vacancies", "-gravity", "id"],
                 condition=Q(state="needs_ruling"),
                 name="review_queue",
             ),

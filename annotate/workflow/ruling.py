@@ -4,7 +4,7 @@ from annotate.models import Item, Member, Ruling, Skip
 from annotate.workflow.events import record_event
 from annotate.workflow.locking import writing
 from annotate.workflow.rating import check_scores
-from annotate.workflow.settling import count_revisions, latest_ratings, settle
+from annotate.workflow.settling import count_revisions, latest_ratings, ratings_wanted, settle
 from rubrics.errors import Refusal
 from rubrics.spec import Scores
 
@@ -55,7 +55,7 @@ def ask_another_rater(*, item: Item, member: Member, seen: int) -> None:
         if item.run.closed_at or item.ruling_id:
             raise Refusal("This item takes no more ratings: it is ruled on, or its run is closed.")
         # One more than it has, even where a file brought more ratings than the run wants.
-        item.extra_raters = max(item.extra_raters, item.people - item.run.raters_wanted) + 1
+        item.extra_raters += max(0, item.people - ratings_wanted(item.run, item)) + 1
         item.save(update_fields=["extra_raters"])
         # The reviewer has seen the scores, so the seat is for someone else.
         Skip.objects.get_or_create(item=item, rater=member.rater)

@@ -18,7 +18,9 @@ from annotate.models.prepared import Many, prepared
 from rubrics.spec import Scores
 from rubrics.verdict import capped, is_complete
 
-OUTCOME_FIELDS = ("reasons", "state", "source", "scores", "verdict", "gravity", "people")
+OUTCOME_FIELDS = (
+    "reasons", "state", "source", "scores", "verdict", "gravity", "people", "vacancies",
+)  # fmt: skip
 SENT = int(FOR_EVALUATORS)
 
 
@@ -74,6 +76,14 @@ def judge_scores(run: Run, item: Item, ratings: dict[int, Said]) -> Scores | Non
     return capped(rubric, said.scores, fresh_account=item.fresh_account)
 
 
+def ratings_wanted(run: Run, item: Item) -> int:
+    """From people, counting those that it already has."""
+    if run.study.rubric.shows_baseline and not item.baseline_id:
+        return 0
+    sent_to_people = run.judge_id is None or item.reasons & SENT
+    return (run.raters_wanted if sent_to_people else 0) + item.extra_raters
+
+
 def settle(
     run: Run, items: Sequence[Item], ratings: dict[int, dict[int, Said]] | None = None
 ) -> None:
@@ -83,16 +93,15 @@ def settle(
     rulings = Ruling.objects.in_bulk(ruled) if ruled else {}
     rubric, gap = run.study.rubric, run.study.disagreement_gap
     scored = {item.pk for item in items if item.source or item.people}
-    vacancies, changed_verdicts = {}, []
+    changed_verdicts = []
     for item in items:
         evidence = _evidence(run, item, ratings[item.pk], rulings.get(item.ruling_id or 0))
         outcome = resolve(rubric, evidence, gap)
-        vacancies[item.pk] = outcome.vacancies
         if outcome.verdict and outcome.verdict != item.verdict:
             changed_verdicts.append(item.pk)
         _apply(item, outcome, people=len(evidence.people))
     bulk.update(Item, OUTCOME_FIELDS, [_stored(item) for item in items])
-    _reseat(run, items, vacancies, scored)
+    _reseat(run, items, scored)
     if changed_verdicts and run.ready:
         _escalate_new_regressions(run, changed_verdicts)
 
@@ -110,16 +119,13 @@ def _evidence(run: Run, item: Item, ratings: dict[int, Said], ruling: Ruling | N
         for said in ratings.values()
         if said.kind == Rater.Kind.PERSON and is_complete(rubric, said.scores)
     ]
-    sent_to_people = run.judge_id is None or item.reasons & SENT or item.extra_raters
-    scorable = item.baseline_id or not rubric.shows_baseline
-    wanted = run.raters_wanted + item.extra_raters if sent_to_people and scorable else 0
     return Evidence(
         people=tuple(capped(rubric, s.scores, fresh_account=item.fresh_account) for s in people),
         unsure=any(said.unsure for said in people),
         judge=judge_scores(run, item, ratings),
         ruling=ruling.scores if ruling else None,
         revised_after_ruling=bool(ruling and count_revisions(ratings) > ruling.revisions_seen),
-        wanted=wanted,
+        wanted=ratings_wanted(run, item),
         closed=run.closed_at is not None,
     )
 
@@ -132,16 +138,18 @@ def _apply(item: Item, outcome: Outcome, *, people: int) -> None:
     item.verdict = outcome.verdict or ""
     item.gravity = outcome.gravity
     item.people = people
+    item.vacancies = outcome.vacancies
 
 
 def _stored(item: Item) -> tuple[object, ...]:
     scores = item.scores and pack(item.scores)
     outcome = item.reasons, item.state, item.source, scores, item.verdict, item.gravity, item.people
-    return (*outcome, item.pk)
+    return (*outcome, item.vacancies, item.pk)
 
 
-def _reseat(run: Run, items: Sequence[Item], vacancies: dict[int, int], scored: set[int]) -> None:
+def _reseat(run: Run, items: Sequence[Item], scored: set[int]) -> None:
     """One seat per vacancy. A seat that someone holds is never taken from under them."""
+    vacancies = {item.pk: item.vacancies for item in items}
     free: dict[int, list[int]] = defaultdict(list)
     hidden = set()  # From reviewers, who could still take one of their seats.
     for pk, item_id, holder, late in _seats(items=list(vacancies)):

@@ -74,9 +74,11 @@ function score(key) {
     say(input.parentElement.querySelector(".anchor").textContent);
     return true;
   }
+  const finishes = !scoreOf(openDimension()) || step(1) === openDimension();
   input.checked = true;
   changed();
-  open(unscored() ?? step(1));
+  open(unscored() ?? (finishes ? openDimension() : step(1)));
+  if (finishes && !unscored()) form().querySelector("textarea[required]")?.focus();
   return true;
 }
 
