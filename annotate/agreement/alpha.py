@@ -54,13 +54,16 @@ def alpha_without_each(column: Column) -> list[Figure]:
     for theirs in shared.by_rater:
         counts = shared.counts[shared.items[theirs]]
         others = counts - one_score[shared.scores[theirs] - column.values.start]
-        rest = whole - coincidences(counts) + coincidences(others)
-        used = np.count_nonzero(rest.sum(axis=0).round())
-        if used < 2:
-            figures.append(NO_VARIATION if used else NO_OVERLAP)
-        else:
-            figures.append(Figure(float(ordinal_from_coincidences(rest))))
+        figures.append(alpha_of_table(whole - coincidences(counts) + coincidences(others)))
     return figures
+
+
+def alpha_of_table(table: Floats) -> Figure:
+    """Ordinal, from one coincidence table."""
+    used = np.count_nonzero(table.sum(axis=0).round())
+    if used < 2:
+        return NO_VARIATION if used else NO_OVERLAP
+    return Figure(float(ordinal_from_coincidences(table)))
 
 
 def coincidences(counts: Ints) -> Floats:

@@ -1,4 +1,4 @@
-"""Rater drift: the gap to the others in a rater's later ratings, against their earlier ones."""
+"""Rater drift: the gap in a rater's later ratings, against their earlier ones."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from annotate.agreement.adjusted import leniency
 from annotate.agreement.figure import Figure
-from annotate.agreement.gaps import is_beyond_chance
+from annotate.agreement.gaps import from_reference, is_beyond_chance
 from annotate.agreement.panel import Column, Floats
 from annotate.agreement.student import Estimate
 
@@ -19,7 +19,7 @@ SHORTEST_STRETCH = 5
 class Drift:
     rater: int
     items: int
-    earlier: float  # The mean gap in the first half of their shared ratings.
+    earlier: float  # The mean gap in the first half of their ratings.
     recent: float
     change: Figure
     course: tuple[float, ...]  # The mean gap in equal stretches of them, oldest first.
@@ -32,12 +32,17 @@ def drifts(column: Column, *, dimensions: int) -> list[Drift]:
     # With the others' leniency left in, a change of partner would look like drift.
     offsets = leniency(column)[shared.raters]
     differences = shared.above_others(shared.scores - offsets) + offsets
-    samples = {
-        rater: differences[theirs]
-        for rater, theirs in enumerate(shared.by_rater)
-        if len(theirs) >= FEWEST_RATINGS
-    }
-    return [_drift(rater, sample, len(samples) * dimensions) for rater, sample in samples.items()]
+    return _drifts([differences[theirs] for theirs in shared.by_rater], dimensions)
+
+
+def drifts_from_gold(column: Column, gold: Floats, *, dimensions: int) -> list[Drift]:
+    """Unlike the gap to the others, this shows a whole panel drifting together."""
+    return _drifts(from_reference(column, gold), dimensions)
+
+
+def _drifts(samples: list[Floats], dimensions: int) -> list[Drift]:
+    long = {rater: sample for rater, sample in enumerate(samples) if len(sample) >= FEWEST_RATINGS}
+    return [_drift(rater, sample, len(long) * dimensions) for rater, sample in long.items()]
 
 
 def _drift(rater: int, sample: Floats, checks: int) -> Drift:

@@ -10,6 +10,12 @@ class Figure:
     high: float | None = None
     why: str | None = None
 
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        interval = "" if self.low is None else f" ({self.low:z.2f} to {self.high:z.2f})"
+        return f"{self.value:z.2f}{interval}"
+
     def as_json(self) -> dict[str, float | str | None]:
         stated = {key: value for key, value in asdict(self).items() if value is not None}
         return {"value": self.value, **stated}

@@ -29,10 +29,19 @@ class Gap:
     beyond_chance: bool  # After allowing for the number of raters and dimensions.
     one_sided: bool  # Beyond chance, or the same way on nearly every item.
 
+    @property
+    def equal(self) -> int:
+        return self.items - self.higher - self.lower
+
 
 def mean_gaps(column: Column) -> list[float | None]:
     """For each rater; None for one who shares no item."""
-    return [float(sample.mean()) if len(sample) else None for sample in _from_others(column)]
+    return _means(_from_others(column))
+
+
+def mean_gaps_to(column: Column, reference: Floats) -> list[float | None]:
+    """For each rater, against a score or NaN for every item."""
+    return _means(from_reference(column, reference))
 
 
 def gaps_to_others(column: Column, *, dimensions: int) -> list[Gap]:
@@ -42,9 +51,14 @@ def gaps_to_others(column: Column, *, dimensions: int) -> list[Gap]:
 
 def gaps_to_gold(column: Column, gold: Floats, *, dimensions: int) -> list[Gap]:
     """For each rater who scored a gold item. `gold` has a score or NaN for every item."""
-    known = column.where(~np.isnan(gold)[column.items])
-    differences = known.scores - gold[known.items]
-    return _gaps([differences[theirs] for theirs in known.by_rater], column, dimensions)
+    return _gaps(from_reference(column, gold), column, dimensions)
+
+
+def from_reference(column: Column, reference: Floats) -> list[Floats]:
+    """For each rater, their scores minus the items' reference scores, in time order."""
+    known = column.where(~np.isnan(reference)[column.items])
+    differences = known.scores - reference[known.items]
+    return [differences[theirs] for theirs in known.by_rater]
 
 
 def is_beyond_chance(estimate: Estimate, checks: int) -> bool:
@@ -55,6 +69,10 @@ def _from_others(column: Column) -> list[Floats]:
     # Rounded, so that a tie is exactly 0 and a whole point exactly 1.
     differences = column.shared.above_others(column.shared.scores).round(12)
     return [differences[theirs] for theirs in column.shared.by_rater]
+
+
+def _means(samples: list[Floats]) -> list[float | None]:
+    return [float(sample.mean()) if len(sample) else None for sample in samples]
 
 
 def _gaps(samples: list[Floats], column: Column, dimensions: int) -> list[Gap]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from annotate.agreement.alpha import alpha
+from annotate.agreement.alpha import alpha_of_table
 from annotate.agreement.figure import Figure, undefined
 from annotate.agreement.pairs import Confusion, confusion
 from annotate.agreement.panel import Column, Floats
@@ -42,11 +42,10 @@ def judge_trust(people: Column, judge: Floats, confidence: Floats) -> Trust:
     if not rated.any():
         return Trust(0, NOTHING_SHARED, NOTHING_SHARED, NOTHING_SHARED, table, ())
     matches = both.item_means((judged == both.scores).astype(float))[rated]
-    one_score, start = np.eye(len(people.values), dtype=np.int64), people.values.start
     span = len(people.values) - 1
     return Trust(
         items=len(matches),
-        alpha=alpha(one_score[judged - start] + one_score[both.scores - start], "ordinal"),
+        alpha=alpha_of_table((table.table + table.table.T).astype(float)),
         exact=mean_figure(matches, least=0, most=1),
         bias=mean_figure(both.item_means(judged - both.scores)[rated], least=-span, most=span),
         confusion=table,

@@ -1,0 +1,72 @@
+"""All that is known about the raters on one dimension. Each part is computed on first use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from annotate.agreement.alpha import alpha_without_each
+from annotate.agreement.boundary import Boundary, boundaries
+from annotate.agreement.drift import Drift, drifts, drifts_from_gold
+from annotate.agreement.figure import Figure
+from annotate.agreement.gaps import Gap, gaps_to_gold, gaps_to_others
+from annotate.agreement.panel import Column, Floats, Panel
+from annotate.agreement.reliability import Reliability
+
+
+@dataclass(frozen=True)
+class RaterRow:
+    name: str
+    gap: Gap
+    drift: Drift | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Diagnosis:
+    key: str
+    name: str
+    panel: Panel
+    column: Column
+
+    @cached_property
+    def reliability(self) -> Reliability:
+        return Reliability(self.column)
+
+    @cached_property
+    def boundaries(self) -> list[Boundary]:
+        return boundaries(self.column)
+
+    @property
+    def worst_boundary(self) -> Boundary | None:
+        return max(self.boundaries, key=lambda boundary: boundary.share, default=None)
+
+    @cached_property
+    def alpha_without(self) -> list[Figure]:
+        return alpha_without_each(self.column)
+
+    @cached_property
+    def against_others(self) -> list[RaterRow]:
+        dimensions = len(self.panel.columns)
+        return self._rows(
+            gaps_to_others(self.column, dimensions=dimensions),
+            drifts(self.column, dimensions=dimensions),
+        )
+
+    def against_gold(self, gold: Floats) -> list[RaterRow]:
+        dimensions = len(self.panel.columns)
+        return self._rows(
+            gaps_to_gold(self.column, gold, dimensions=dimensions),
+            drifts_from_gold(self.column, gold, dimensions=dimensions),
+        )
+
+    def _rows(self, gaps: list[Gap], moves: list[Drift]) -> list[RaterRow]:
+        """One-sided gaps first, then by size. Of two raters, the more lenient leads."""
+        drift = {move.rater: move for move in moves}
+        gaps.sort(key=lambda gap: (not gap.one_sided, -round(abs(gap.mean), 9), -gap.mean))
+        return [RaterRow(self.panel.names[gap.rater], gap, drift.get(gap.rater)) for gap in gaps]
+
+
+def diagnose(panel: Panel, names: dict[str, str]) -> list[Diagnosis]:
+    """`names` has each dimension's name by its key, in the panel's order."""
+    return [
+        Diagnosis(key=key, name=name, panel=panel, column=column)
+        for (key, name), column in zip(names.items(), panel.columns, strict=True)
+    ]

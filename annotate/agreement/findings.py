@@ -1,0 +1,116 @@
+"""What the statistics say to do, in plain words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from annotate.agreement.diagnosis import Diagnosis, RaterRow
+from annotate.agreement.reliability import Standing
+
+# The table of raters has the rest.
+MOST_NAMED = 2
+FEWEST_AT_A_BOUNDARY = 2
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str  # The start of the sentence, to be shown in bold.
+    text: str
+    items: dict[str, str] = field(default_factory=dict)  # The filters that list its items.
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.text}"
+
+
+def about_raters(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
+    for dimension in dimensions:
+        rows = dimension.against_others
+        for row in _leaders([(row, row.gap.mean) for row in rows if row.gap.one_sided]):
+            yield _gap(dimension.name, row, _others(rows, row))
+        for row, change in _drifting(rows)[:1]:
+            # One rater's drift moves everyone's gap the other way, so only the largest is named.
+            yield _drift(dimension.name, row, change, _others(rows, row))
+
+
+def about_gold(name: str, rows: Sequence[RaterRow]) -> Iterator[Finding]:
+    for row in [row for row in rows if row.gap.one_sided][:MOST_NAMED]:
+        yield _gap(name, row, "the gold scores")
+    for row, change in _drifting(rows)[:MOST_NAMED]:
+        yield _drift(name, row, change, "the gold scores")
+
+
+def about_anchors(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
+    """The least reliable dimension first."""
+    for dimension in sorted(dimensions, key=lambda each: each.reliability.alpha.value or 0):
+        line = dimension.worst_boundary
+        if dimension.reliability.standing is Standing.RELIABLE or line is None:
+            continue
+        if line.items >= FEWEST_AT_A_BOUNDARY:
+            yield Finding(
+                f"{dimension.name} {line.lower} against {line.upper}",
+                f"is {line.items:,} of {line.disagreements:,} {dimension.name} disagreements. "
+                "Sharpen those two anchors, or add an example of each.",
+                {"boundary": f"{dimension.key}:{line.lower}"},
+            )
+
+
+def about_evidence(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
+    for dimension in dimensions:
+        reliability = dimension.reliability
+        if reliability.standing is Standing.TOO_LITTLE_VARIATION:
+            yield Finding(
+                dimension.name,
+                f"has too little variation to measure: {reliability.commonest_share:.0%} of its "
+                f"scores are the same. AC2 is {reliability.coefficients.gwet_ac2_quadratic}. "
+                "Rate some responses that deserve other scores.",
+            )
+        elif more := reliability.more_items:
+            yield Finding(
+                f"About {more.count:,} more items",
+                f"with two ratings would show {dimension.name} to be "
+                f"{'above' if more.above else 'below'} {more.threshold}, if raters go on as now.",
+            )
+
+
+def _leaders(flagged: list[tuple[RaterRow, float]]) -> list[RaterRow]:
+    """A lenient rater makes the others look harsh, so only the largest gap's side is named."""
+    return [row for row, gap in flagged if gap * flagged[0][1] > 0][:MOST_NAMED]
+
+
+def _drifting(rows: Sequence[RaterRow]) -> list[tuple[RaterRow, float]]:
+    changes = [
+        (row, row.drift.recent - row.drift.earlier)
+        for row in rows
+        if row.drift and row.drift.beyond_chance
+    ]
+    return sorted(changes, key=lambda pair: -abs(pair[1]))
+
+
+def _others(rows: Sequence[RaterRow], row: RaterRow) -> str:
+    others = [other.name for other in rows if other is not row]
+    return others[0] if len(others) == 1 else "the others"
+
+
+def _gap(name: str, row: RaterRow, against: str) -> Finding:
+    gap = row.gap
+    way = "higher" if gap.mean > 0 else "lower"
+    tally = f"higher on {gap.higher:,} and lower on {gap.lower:,} of {gap.items:,} items"
+    advice = (
+        "Go through them together."
+        if gap.beyond_chance
+        else "That is too few to be sure, but check that everyone reads the anchors alike."
+    )
+    return Finding(
+        row.name,
+        f"scores {name} {abs(gap.mean):.1f} {way} than {against}, a one-sided gap: {tally}. "
+        + advice,
+        {"rater": row.name},
+    )
+
+
+def _drift(name: str, row: RaterRow, change: float, against: str) -> Finding:
+    return Finding(
+        row.name,
+        f"has drifted on {name}: against {against}, their later scores are {abs(change):.1f} "
+        f"{'higher' if change > 0 else 'lower'} than their earlier ones. Revisit the examples.",
+        {"rater": row.name},
+    )

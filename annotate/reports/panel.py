@@ -1,0 +1,74 @@
+"""Stored ratings as the arrays that the statistics take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from numpy.typing import ArrayLike
+
+from annotate.agreement.panel import Floats, Ints, Panel
+from annotate.models import Rating, Run, Study
+from annotate.models.fields import unpack
+from annotate.models.ratings import RatingQuerySet
+from rubrics.spec import Rubric
+from rubrics.verdict import capped
+
+ROW = np.dtype([("item", np.int64), ("rater", np.int64), ("fresh", bool), ("scores", object)])
+CHUNK = 20_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StoredPanel(Panel):
+    item_ids: Ints  # Each item's primary key, ascending.
+
+    def per_item(self, item_ids: ArrayLike, values: ArrayLike) -> Floats:
+        """Values, or rows of them, moved to the panel's item order. NaN where none is given."""
+        ids, given = np.asarray(item_ids, dtype=np.int64), np.asarray(values, dtype=float)
+        _, ours, theirs = np.intersect1d(self.item_ids, ids, return_indices=True)
+        placed = np.full((self.item_count, *given.shape[1:]), np.nan)
+        placed[ours] = given[theirs]
+        return placed
+
+
+def ratings_in(scope: Run | Study) -> RatingQuerySet:
+    if isinstance(scope, Run):
+        return Rating.objects.filter(item__run=scope)
+    return Rating.objects.filter(item__run__in=scope.runs.all())
+
+
+def people_panel(scope: Run | Study) -> StoredPanel:
+    """What reliability is measured on: people's first ratings, made blind."""
+    study = scope.study if isinstance(scope, Run) else scope
+    return read_panel(study, ratings_in(scope).by_people().first_blind())
+
+
+def read_panel(study: Study, ratings: RatingQuerySet) -> StoredPanel:
+    """Scores as they count, ceilings applied. Pass at most one rating by a rater of an item."""
+    rows = ratings.order_by("created_at", "pk").values_list(
+        "item_id", "rater_id", "item__fresh_account", Cast("scores", TextField())
+    )
+    table = np.fromiter(rows.iterator(CHUNK), dtype=ROW)
+    item_ids, items = np.unique(table["item"], return_inverse=True)
+    rater_ids, raters = np.unique(table["rater"], return_inverse=True)
+    names = dict(study.raters.values_list("pk", "name"))
+    return StoredPanel(
+        items=items,
+        raters=raters,
+        scores=_as_counted(study.rubric, table["scores"].tolist(), table["fresh"].astype(int)),
+        values=study.rubric.scale.values,
+        item_count=len(item_ids),
+        names=tuple(names[pk] for pk in rater_ids.tolist()),
+        item_ids=item_ids,
+    )
+
+
+def _as_counted(rubric: Rubric, packed: list[str], fresh: Ints) -> Floats:
+    """A million ratings hold a few dozen different sets of scores: each is read once."""
+    distinct = {text: index for index, text in enumerate(dict.fromkeys(packed))}
+    counted = [
+        [capped(rubric, unpack(text), fresh_account=is_fresh) for is_fresh in (False, True)]  # type: ignore[arg-type]
+        for text in distinct
+    ]
+    which = np.fromiter(map(distinct.__getitem__, packed), dtype=np.int64)
+    return np.array(counted, dtype=float).reshape(-1, 2, len(rubric.keys))[which, fresh]

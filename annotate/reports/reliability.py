@@ -1,0 +1,133 @@
+"""Can a run's scores be trusted, and what would fix them? For pages, `report` and score sets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db.models import Count
+
+from annotate.agreement.diagnosis import Diagnosis, RaterRow, diagnose
+from annotate.agreement.findings import (
+    Finding,
+    about_anchors,
+    about_evidence,
+    about_gold,
+    about_raters,
+)
+from annotate.agreement.gaps import mean_gaps, mean_gaps_to
+from annotate.agreement.panel import Panel
+from annotate.agreement.verdicts import verdict_column
+from annotate.models import Item, Rater, Rating, Run, Study
+from annotate.models.items import ItemQuerySet
+from annotate.reports.clustering import Cluster, clusters
+from annotate.reports.panel import StoredPanel, people_panel, ratings_in, read_panel
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """Of one run, or of all a study's runs. Each part is read or computed on first use."""
+
+    scope: Run | Study
+
+    @property
+    def study(self) -> Study:
+        return self.scope.study if isinstance(self.scope, Run) else self.scope
+
+    @property
+    def items(self) -> ItemQuerySet:
+        if isinstance(self.scope, Run):
+            return Item.objects.filter(run=self.scope)
+        return Item.objects.of(self.scope)
+
+    @cached_property
+    def panel(self) -> StoredPanel:
+        return people_panel(self.scope)
+
+    @cached_property
+    def shared_items(self) -> int:
+        return int((np.bincount(self.panel.items) > 1).sum())
+
+    @cached_property
+    def dimensions(self) -> list[Diagnosis]:
+        return self._diagnose(self.panel)
+
+    @cached_property
+    def verdict(self) -> Diagnosis | None:
+        if not self.study.rubric.bands:
+            return None
+        column = verdict_column(self.study.rubric, self.panel)
+        return Diagnosis(key="verdict", name="Verdict", panel=self.panel, column=column)
+
+    @property
+    def measures(self) -> list[Diagnosis]:
+        """The dimensions, and then the verdict if the rubric has one."""
+        return [*self.dimensions, self.verdict] if self.verdict else self.dimensions
+
+    @cached_property
+    def gold(self) -> list[tuple[str, list[RaterRow]]]:
+        """By dimension name. Of the whole study, since a gold item is served during any run."""
+        ruled = Item.objects.of(self.study).filter(is_gold=True, ruling__isnull=False)
+        rulings = dict(ruled.values_list("pk", "ruling__scores"))
+        if not rulings:
+            return []
+        panel = read_panel(self.study, Rating.objects.filter(item__in=ruled, gold=True, revision=1))
+        gold = panel.per_item(list(rulings), list(rulings.values()))
+        return [
+            (dimension.name, rows)
+            for dimension, scores in zip(self._diagnose(panel), gold.T, strict=True)
+            if (rows := dimension.against_gold(scores))
+        ]
+
+    @cached_property
+    def clusters(self) -> list[Cluster]:
+        return clusters(self.study.rubric, self.items)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The most pressing first."""
+        return [
+            *(cluster.finding for cluster in self.clusters if cluster.is_warning),
+            *about_raters(self.dimensions),
+            *(finding for name, rows in self.gold for finding in about_gold(name, rows)),
+            *about_anchors(self.dimensions),
+            *about_evidence(self.dimensions),
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        """The keys `agreement`, `verdict_agreement` and `raters` of a run's report."""
+        return {
+            "agreement": {each.key: each.reliability.as_json() for each in self.dimensions},
+            "verdict_agreement": self.verdict.reliability.as_json() if self.verdict else None,
+            "raters": self._raters(),
+        }
+
+    def _diagnose(self, panel: Panel) -> list[Diagnosis]:
+        return diagnose(panel, {each.key: each.name for each in self.study.rubric.dimensions})
+
+    def _raters(self) -> list[dict[str, Any]]:
+        rubric, gaps = self.study.rubric, self._gaps()
+        firsts = ratings_in(self.scope).counted().filter(revision=1)
+        counts = dict(firsts.values_list("rater").annotate(Count("pk")))
+        return [
+            {
+                "name": rater.name,
+                "kind": rater.kind,
+                "ratings": counts[rater.pk],
+                "gap": rubric.by_key(gaps.get(rater.name) or rubric.in_order({})),
+            }
+            for rater in self.study.raters.order_by("name")
+            if rater.pk in counts
+        ]
+
+    def _gaps(self) -> dict[str, tuple[float | None, ...]]:
+        """A person against the other people, and a model against all of them."""
+        judged = ratings_in(self.scope).filter(rater__kind=Rater.Kind.MODEL).current()
+        people, models = self.panel, read_panel(self.study, judged)
+        of_people = [mean_gaps(column) for column in people.columns]
+        of_models = [
+            mean_gaps_to(theirs, models.per_item(people.item_ids, ours.item_means(ours.scores)))
+            for ours, theirs in zip(people.columns, models.columns, strict=True)
+        ]
+        by_rater = [*zip(*of_people, strict=True), *zip(*of_models, strict=True)]
+        return dict(zip(people.names + models.names, by_rater, strict=True))

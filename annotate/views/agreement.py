@@ -1,0 +1,39 @@
+"""Can these scores be trusted, and what would fix them?"""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotate.access import Request, in_run, scores_visible_to
+from annotate.agreement.panel import Panel
+from annotate.forms.agreement import PairForm
+from annotate.models import Member, Role, Run
+from annotate.reports.pairs import MOST_RATERS_SHOWN, compare, pairs_to_show
+from annotate.reports.reliability import Agreement
+
+
+@in_run(Role.REVIEWER)
+@require_safe
+def agreement(request: Request, member: Member, run: Run) -> HttpResponse:
+    all_runs = request.GET.get("runs") == "all"
+    report = Agreement(member.study if all_runs else run)
+    unseen = report.items.filter(people__gt=1).exclude(scores_visible_to(member))
+    hidden = list(unseen.values_list("pk", flat=True))
+    picker, pairs = _chosen_pairs(request, report.panel)
+    context = {
+        "agreement": report,
+        "all_runs": all_runs,
+        "picker": picker,
+        "pairs": [compare(report, *pair, hidden=hidden) for pair in pairs],
+        "hidden": len(hidden),
+    }
+    return render(request, "agreement/page.html", context)
+
+
+def _chosen_pairs(request: Request, panel: Panel) -> tuple[PairForm | None, list[tuple[int, int]]]:
+    pairs = pairs_to_show(panel)
+    if len(panel.names) <= MOST_RATERS_SHOWN:
+        return None, pairs
+    first, second = (panel.names[rater] for rater in pairs[0])
+    picker = PairForm({"first": first, "second": second, **request.GET.dict()}, names=panel.names)
+    return picker, [picker.pair] if picker.is_valid() else []
