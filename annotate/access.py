@@ -10,13 +10,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_cache_control
+from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from annotate.agreement.final import State
-from annotate.models import Member, Rating, Role, Run, Seat, Study, User
+from annotate.models import Member, Rating, Role, Run, Seat, SignInLink, Study, User
 from annotate.models.prepared import One, prepared
 from annotate.workflow.studies import add_member
 from rubrics.errors import Refusal
+from rubrics.models import RubricVersion
 
 View = Callable[..., HttpResponseBase]
 V = TypeVar("V", bound=View)
@@ -119,6 +121,27 @@ def may_write_rubrics(user: User) -> bool:
     return user.is_administrator or user.memberships.exclude(role=Role.EVALUATOR).exists()
 
 
+def may_sign_in_as(user: User, other: User) -> bool:
+    """Whoever holds a link can use it, so nobody gets one for an account that reaches further."""
+    if user.is_administrator or user == other:
+        return user.is_active
+    owned = user.memberships.filter(role=Role.OWNER).values("study")
+    return (
+        user.is_active
+        and not other.is_administrator
+        and not other.rater_set.exclude(study__in=owned).exists()
+        and not RubricVersion.objects.filter(owner=other.username).exists()
+    )
+
+
+def still_holds(link: SignInLink) -> bool:
+    """The account may have gained reach since the link was made, or its maker lost some."""
+    if link.user is None:
+        return not User.objects.administrators().exists()
+    maker = link.issued_by
+    return link.user.is_active and (maker is None or may_sign_in_as(maker, link.user))
+
+
 def scores_visible_to(member: Member) -> Q:
     """A filter on items: those whose scores, notes, reasons and run this person may see."""
     if not member.reviews:
@@ -133,7 +156,7 @@ def _for_users(name: str, view: View, allowed: Callable[[User], bool]) -> View:
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
-            return redirect_to_login(request.get_full_path())
+            return _to_sign_in(request)
         if not allowed(request.user):
             raise PermissionDenied(f"This is for {name}s.")
         response = view(request, **arguments)
@@ -141,6 +164,13 @@ def _for_users(name: str, view: View, allowed: Callable[[User], bool]) -> View:
         return response
 
     return _stating(name, checked)
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
+    """htmx would swap the sign-in form into the page, and afterwards return to a fragment."""
+    if htmx := HtmxDetails(request):
+        return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
+    return redirect_to_login(request.get_full_path())
 
 
 def _stating(rule: str, view: V) -> V:

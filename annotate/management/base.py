@@ -4,10 +4,13 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
 
 from annotate.management.schema import prepare_database
 from annotate.models import Run, Study
+from annotate.workflow.links import link_url
 from rubrics.errors import Refusal
 
 
@@ -32,6 +35,8 @@ class ColleagueCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal), returncode=2) from refusal
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}", returncode=2) from error
         except BrokenPipeError:
             raise SystemExit(141) from None  # As a shell reports `| head`.
         except OSError as error:
@@ -48,3 +53,23 @@ class RunCommand(ColleagueCommand):
 
     def chosen_run(self, options: dict[str, Any]) -> Run:
         return Study.objects.named(options["study"]).runs.labelled(options["run"])
+
+
+class LinkCommand(ColleagueCommand):
+    """Prints a sign-in link, and nothing else on standard output."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--url",
+            metavar="BASE",
+            default=settings.PUBLIC_URL or "http://127.0.0.1:8000",
+            help="where the server is, %(default)s by default",
+        )
+
+    def token(self, options: dict[str, Any]) -> str:
+        raise NotImplementedError
+
+    def handle(self, **options: Any) -> None:
+        if not options["url"].startswith(("http://", "https://")):
+            raise Refusal("--url starts with http:// or https://.")
+        self.stdout.write(link_url(self.token(options), options["url"]))

@@ -1,11 +1,67 @@
 """Bring the database up to date, so that no command needs a set-up step."""
 
+import logging
+import pkgutil
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.utils import timezone
+
+from annotate.workflow.locking import Task, holding
+from rubrics.errors import Refusal
+from rubrics.models import RubricVersion
+
+OUR_APPS = ("annotate", "rubrics")
+
+Migrations = set[tuple[str, str]]
+
+logger = logging.getLogger(__name__)
 
 
 def prepare_database() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    # Reading is locked too: two processes that open a new SQLite file at once can fail.
+    with holding(Task.MIGRATING):
+        applied = applied_migrations(connection)
+        refuse_newer(applied, "database")
+        # The built-in rubrics are stored last, so a first start that was cut off lacks them.
+        if known_migrations() <= applied and RubricVersion.objects.exists():
+            return
+        if connection.vendor == "sqlite" and any(app == "annotate" for app, _ in applied):
+            _keep_a_copy()
         call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def known_migrations() -> Migrations:
+    """By their file names, since importing them would slow every command."""
+    return {
+        (app.label, module.name)
+        for app in apps.get_app_configs()
+        for module in pkgutil.iter_modules([str(Path(app.path, "migrations"))])
+    }
+
+
+def applied_migrations(database: BaseDatabaseWrapper) -> Migrations:
+    if "django_migrations" not in database.introspection.table_names():
+        return set()
+    with database.cursor() as cursor:
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())
+
+
+def refuse_newer(applied: Migrations, what: str) -> None:
+    if any(app in OUR_APPS for app, _ in applied - known_migrations()):
+        raise Refusal(f"This {what} is from a newer release. Upgrade colleague-test to open it.")
+
+
+def _keep_a_copy() -> None:
+    path = settings.DATA_DIR / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3"
+    draft = path.with_name("before-upgrade.part")
+    draft.unlink(missing_ok=True)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM INTO %s", [str(draft)])
+    draft.replace(path)
+    logger.info("Upgrading the database. A copy of it as it was is in %s", path)

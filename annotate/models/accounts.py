@@ -4,14 +4,33 @@ from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
+from rubrics.errors import Refusal
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(username=(username or "").lower())
+
+    def named(self, username: str) -> "User":
+        if user := self.filter(username=username.lower()).first():
+            return user
+        first = self.order_by("-is_administrator", "username").values_list("username", flat=True)
+        known = ", ".join(first[:20]) or "none yet"
+        raise Refusal(f"There is no account “{username}”. Usernames: {known}.")
+
+    def administrators(self) -> models.QuerySet["User"]:
+        return self.filter(is_administrator=True, is_active=True)
+
 
 class User(AbstractBaseUser):
-    username = models.CharField(max_length=150, unique=True)
+    username = models.CharField(max_length=150, unique=True)  # In lower case.
     name = models.CharField(max_length=150)
     is_active = models.BooleanField(default=True)
     is_administrator = models.BooleanField(default=False)
+    # The OIDC issuer and subject, with a space between, once the person has connected them.
+    oidc_identity = models.TextField(blank=True)
 
-    objects = BaseUserManager()
+    objects = UserManager()
 
     USERNAME_FIELD = "username"
 
@@ -26,4 +45,9 @@ class SignInLink(models.Model):
     # With no user, the link creates the installation's first administrator.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True)
     study = models.ForeignKey("Study", models.CASCADE, null=True)
+    # Empty when it came from the command line.
+    issued_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+"
+    )
+    resets = models.BooleanField(default=False)  # Using it ends every other way into the account.
     expires_at = models.DateTimeField()

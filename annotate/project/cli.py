@@ -3,8 +3,12 @@
 import ast
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
+from rubrics.errors import Refusal
+
+SETTINGS = "annotate.project.settings"
 COMMANDS = Path(__file__).resolve().parent.parent / "management" / "commands"
 
 
@@ -17,9 +21,14 @@ def main() -> None:
 
         print(version("colleague-test"))
         return
-    os.environ["DJANGO_SETTINGS_MODULE"] = "annotate.project.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     from django.core.management import execute_from_command_line
 
+    try:
+        import_module(SETTINGS)
+    except (Refusal, OSError) as error:
+        print(error, file=sys.stderr)
+        raise SystemExit(2) from None
     execute_from_command_line(["colleague", *sys.argv[1:]])
 
 

@@ -1,11 +1,14 @@
 """Production settings, from the environment. There is no debug mode."""
 
 import os
+from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
-import dj_database_url
+from django.http.request import split_domain_port
 
 from annotate.project.data_folder import data_folder, make_private, secret_key
+from annotate.project.environment import database_from, public_url
 from rubrics.files import ASSETS
 
 DATA_DIR = data_folder()
@@ -15,9 +18,24 @@ DEBUG = False
 SECRET_KEY = os.environ.get("COLLEAGUE_SECRET_KEY") or secret_key(DATA_DIR)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
+PUBLIC_URL = public_url(os.environ.get("COLLEAGUE_PUBLIC_URL", ""))
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Joining browsers' preload list is for the owner of a domain to decide, and hard to undo.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
 INSTALLED_APPS = [
     "annotate",
     "rubrics",
+    "axes",
     "crispy_forms",
     "django_htmx",
     "template_partials",
@@ -41,31 +59,44 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "annotate.views.errors.RefusalMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "annotate.project.urls"
 
-database: dict[str, Any]
-if database_url := os.environ.get("COLLEAGUE_DATABASE_URL"):
-    database = dict(dj_database_url.parse(database_url, conn_health_checks=True))
-    database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12, "timeout": 10}
-else:
-    database = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "colleague.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        },
-    }
-DATABASES = {"default": database}
+DATABASES = {"default": database_from(os.environ.get("COLLEAGUE_DATABASE_URL", ""), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "annotate.User"
-LOGIN_URL = "/sign-in/"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
 LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = 30 * 24 * 3600
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "annotate.forms.accounts.attempted_username"
+AXES_LOCKOUT_CALLABLE = "annotate.views.errors.locked_out"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
+
+OIDC_ISSUER = os.environ.get("COLLEAGUE_OIDC_ISSUER", "")
+OIDC_CLIENT_ID = os.environ.get("COLLEAGUE_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("COLLEAGUE_OIDC_CLIENT_SECRET", "")
+
+CSRF_FAILURE_VIEW = "annotate.views.errors.stale_form"
+# Apart from files, whose limit is in `formats.limits`. A large rubric's editor needs this much.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -108,10 +139,17 @@ WHITENOISE_USE_FINDERS = True
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-LOGGING = {
+LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "class": "annotate.project.logs.WithoutSecrets",
+            "format": "{asctime} {levelname} {name} {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"annotate": {"level": "INFO"}},
 }

@@ -12,7 +12,7 @@ from annotate.models.items import BATCH
 from annotate.workflow.events import record_event
 from annotate.workflow.import_plan import RunPlan, plan_run, stored_name
 from annotate.workflow.import_rows import add_ratings, add_responses, replace_responses
-from annotate.workflow.locking import writing
+from annotate.workflow.locking import Task, holding, writing
 from annotate.workflow.routing import route_run
 from annotate.workflow.runs import erase_run, link_to_baseline
 from rubrics.errors import Refusal
@@ -59,7 +59,7 @@ def import_reading(
     appear at the end. Adding to a run that people can see takes one transaction."""
     labels = {record.run or options.run for record in reading.responses}
     extends = study.runs.filter(label__in=labels).exists()
-    with writing(study) if extends else nullcontext():
+    with holding(Task.IMPORTING, shared=True), writing(study) if extends else nullcontext():
         plans = plan_import(study=study, reading=reading, options=options)
         total, done = sum(len(plan.added) + len(plan.ratings) for plan in plans), 0
         try:

@@ -1,13 +1,21 @@
 """One writer at a time in a study, on either database, so that no rule needs to think of races."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from enum import IntEnum
 from pathlib import Path
 
 from django.core.files import locks
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 
 from annotate.models import Study
+
+
+class Task(IntEnum):
+    """Work that spans transactions. Negative, as PostgreSQL's other locks are studies' ids."""
+
+    MIGRATING = -1
+    IMPORTING = -2
 
 
 @contextmanager
@@ -27,3 +35,23 @@ def writing(study: Study | None = None) -> Iterator[None]:
             locks.lock(file, locks.LOCK_EX)
             with transaction.atomic():
                 yield
+
+
+@contextmanager
+def holding(task: Task, *, shared: bool = False, wait: bool = True) -> Iterator[bool]:
+    """A lock that ends with its process, however that ends. Yields whether it was had."""
+    if connection.vendor != "postgresql":
+        with Path(f"{connection.settings_dict['NAME']}-{task.name.lower()}").open("ab") as file:
+            kind = locks.LOCK_SH if shared else locks.LOCK_EX
+            yield locks.lock(file, kind if wait else kind | locks.LOCK_NB)
+        return
+    trying, sharing = "" if wait else "try_", "_shared" if shared else ""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_{trying}advisory_lock{sharing}(%s)", [task.value])
+        had = cursor.fetchone()[0] is not False
+        try:
+            yield had
+        finally:
+            if had:
+                with suppress(DatabaseError):  # A lost connection has let go already.
+                    cursor.execute(f"SELECT pg_advisory_unlock{sharing}(%s)", [task.value])

@@ -1,0 +1,50 @@
+"""Print a one-time link that brings a person into a study."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from annotate.management.base import LinkCommand
+from annotate.models import Member, Role, Study, User
+from annotate.workflow.links import issue_link
+from annotate.workflow.locking import writing
+from annotate.workflow.people import change_role, invite
+from annotate.workflow.studies import add_member
+
+
+class Command(LinkCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="the person's name")
+        parser.add_argument("--study", required=True, metavar="NAME")
+        parser.add_argument("--role", choices=Role.values, help="evaluator by default")
+        parser.add_argument(
+            "--existing", action="store_true", help="the name is an existing account's username"
+        )
+        super().add_arguments(parser)
+
+    def token(self, options: dict[str, Any]) -> str:
+        study = Study.objects.named(options["study"])
+        role = Role(options["role"] or Role.EVALUATOR)
+        with writing():
+            if options["existing"]:
+                user = User.objects.named(options["name"])
+                member = add_member(study=study, user=user, role=role, by=None)
+            else:
+                member = self.member_called(options["name"], study, role)
+            if options["role"]:
+                change_role(member=member, role=role, by=None)
+            return issue_link(user=member.user, study=study, by=None)
+
+    def member_called(self, name: str, study: Study, role: Role) -> Member:
+        if member := study.members.filter(rater__name=name.strip()).first():
+            self.stderr.write(
+                f"{member.rater} is in this study already, and the link signs in as them. "
+                "For another person, give a name that tells the two apart."
+            )
+            return member
+        member = invite(study=study, name=name, role=role, by=None)
+        if other := User.objects.filter(name=member.user.name).exclude(pk=member.user_id).first():
+            self.stderr.write(
+                f"This is a new account, {member.user.username}. If you meant the {other} who has "
+                f"one, invite {other.username} with --existing."
+            )
+        return member

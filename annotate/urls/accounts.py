@@ -1,0 +1,12 @@
+from django.urls import path
+
+from annotate.views import accounts, health
+from annotate.workflow import links
+
+urlpatterns = [
+    path("healthz", health.healthz, name="healthz"),
+    path("sign-in/", accounts.sign_in, name="sign_in"),
+    path("sign-out/", accounts.sign_out, name="sign_out"),
+    path(f"{links.PATH}<token>/", accounts.sign_in_link, name="sign_in_link"),
+    path("account/", accounts.account, name="account"),
+]

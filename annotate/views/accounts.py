@@ -1,0 +1,52 @@
+"""Signing in and out, and a person's own account."""
+
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth.views import LoginView, LogoutView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from annotate.access import Request, public, signed_in, still_holds
+from annotate.forms.accounts import SignInForm, password_form
+from annotate.models import SignInLink, User
+from annotate.workflow.accounts import set_password
+from annotate.workflow.links import SPENT, find_link, use_link
+
+sign_in = public(LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm))
+sign_out = public(LogoutView.as_view())
+
+
+@public
+@never_cache
+def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
+    """Opening the link changes nothing, since mail scanners open links. Its button uses it up."""
+    link = find_link(token)
+    if link is None or not still_holds(link):
+        return render(request, "accounts/spent_link.html", {"reason": SPENT}, status=410)
+    if request.method != "POST":
+        return render(request, "accounts/link.html", {"link": link})
+    user = use_link(link=link, name=request.POST.get("name", "").strip() or "Administrator")
+    start_session(request, user)
+    return _landing(request, link, user)
+
+
+@signed_in
+def account(request: Request) -> HttpResponse:
+    form = password_form(request.user, request.POST or None)
+    if form.is_valid():
+        set_password(user=request.user, password=form.cleaned_data["new_password1"])
+        auth.update_session_auth_hash(request, request.user)
+        messages.success(request, f"Password saved. Your username is {request.user.username}.")
+        return redirect("home")
+    return render(request, "accounts/account.html", {"form": form})
+
+
+def start_session(request: HttpRequest, user: User) -> None:
+    auth.login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+
+
+def _landing(request: HttpRequest, link: SignInLink, user: User) -> HttpResponse:
+    if member := user.memberships.filter(study=link.study).first():
+        return redirect(member.study) if member.reviews else redirect("score", member.study.slug)
+    return redirect("account" if link.resets else "home")

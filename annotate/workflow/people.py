@@ -1,0 +1,50 @@
+"""Who is in a study. Account-wide locks are always taken before the study's."""
+
+from annotate.models import Member, Role, SignInLink, Study, User
+from annotate.workflow.accounts import create_account, lock_out
+from annotate.workflow.events import record_event
+from annotate.workflow.locking import writing
+from annotate.workflow.seating import release_seat_of
+from annotate.workflow.studies import add_member
+from rubrics.errors import Refusal
+
+
+def invite(*, study: Study, name: str, role: Role, by: User | None) -> Member:
+    with writing(), writing(study):
+        user = create_account(name=name)
+        if study.members.filter(user__name=user.name).exists():
+            raise Refusal(
+                f"{user} is in this study already. Make them a new link, or, for another person, "
+                "give a name that tells the two apart."
+            )
+        return add_member(study=study, user=user, role=role, by=by)
+
+
+def change_role(*, member: Member, role: Role, by: User | None) -> None:
+    with writing(member.study):
+        member.refresh_from_db(fields=["role"])
+        if member.role == role:
+            return
+        _keep_an_owner(member)
+        detail = f"{member.user} from {member.role} to {role}"
+        member.role = role
+        member.save(update_fields=["role"])
+        record_event(study=member.study, by=by, action="changed", detail=detail)
+
+
+def remove_member(*, member: Member, by: User | None) -> None:
+    """Their ratings stay. With no other study, they can no longer sign in at all."""
+    user, study = member.user, member.study
+    with writing(), writing(study):
+        _keep_an_owner(member)
+        release_seat_of(member.rater)
+        SignInLink.objects.filter(user=user, study=study).delete()
+        member.delete()
+        if not user.is_administrator and not user.memberships.exists():
+            lock_out(user)
+        record_event(study=study, by=by, action="removed", detail=user.name)
+
+
+def _keep_an_owner(member: Member) -> None:
+    if list(member.study.members.filter(role=Role.OWNER)) == [member]:
+        raise Refusal(f"{member.user} is the study's only owner. Make someone else an owner first.")
