@@ -30,7 +30,8 @@ def loads(text: str) -> Rubric:
         _refuse_other_format(tables.get("format"))
         return msgspec.convert(tables, Rubric)
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"This is not a rubric file: {error}.") from error
+        cause = "".join(filter(str.isprintable, str(error)))
+        raise Refusal(f"This is not a rubric file: {cause}.") from error
 
 
 def _refuse_other_format(stated: object) -> None:

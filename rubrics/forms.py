@@ -1,51 +1,73 @@
 """Adding a rubric file, and the one question that publishing asks."""
 
+from abc import abstractmethod
 from typing import Any
 
 from django import forms
 from django.utils.text import slugify
 from msgspec.structs import replace
 
-from rubrics import lineage, reading
+from rubrics import limits, lineage, reading
 from rubrics.editor.fields import Prose
 from rubrics.errors import Refusal
 from rubrics.spec import Branch, Rubric
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(label="A rubric in TOML, or the Colleague Test document")
+    """The file comes first. Its text then comes back from the review, so nothing is kept."""
 
-    def clean_file(self) -> str:
-        try:
-            return reading.decode(self.cleaned_data["file"].read())
-        except Refusal as refusal:
-            raise forms.ValidationError(str(refusal)) from refusal
+    file = forms.FileField(label="A rubric in TOML, or the Colleague Test document", required=False)
+    reviewed = Prose("")
+    confirmed = forms.BooleanField(required=False)
+
+    def text(self) -> str:
+        if file := self.cleaned_data["file"]:
+            return reading.decode(file.read(limits.MOST_BYTES + 1))
+        if reviewed := self.cleaned_data["reviewed"]:
+            return reading.decode(reviewed.encode())
+        raise Refusal("Choose a file.")
 
 
 class Answer(forms.Form):
     """One way to publish what was edited from `base`."""
 
+    prefix: str
+    heading: str
+    explanation: str
+
     def __init__(self, data: Any, *, edited: Rubric, base: Rubric) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         self.edited, self.base = edited, base
+        self.initial = self.suggestions()
+
+    def suggestions(self) -> dict[str, str]:
+        return {}
+
+    @abstractmethod
+    def rubric(self) -> Rubric: ...
 
 
 class NextVersionForm(Answer):
     prefix = "next"
+    heading = "Publish as the next version"
+    explanation = "It measures the same thing, better. Studies stay on the version that they have."
     version = forms.CharField(label="Version")
     change_note = Prose("What changed, and why?", required=True)
 
-    def get_initial_for_field(self, field: forms.Field, field_name: str) -> str:
-        return lineage.next_version(self.base.version) if field_name == "version" else ""
+    def suggestions(self) -> dict[str, str]:
+        version = self.edited.version
+        return {
+            "version": lineage.next_version(version) if version == self.base.version else version
+        }
 
     def rubric(self) -> Rubric:
-        base = self.base
-        identity = {"key": base.key, "name": base.name, "branch": base.branch}
-        return replace(self.edited, **identity, **self.cleaned_data)
+        return replace(lineage.named_as(self.base, self.edited), **self.cleaned_data)
 
 
 class NewRubricForm(Answer):
     prefix = "new"
+    heading = "Publish as a new rubric"
+    explanation = "You will own it, and only you can publish its next version."
     name = forms.CharField(label="Its name")
     key = forms.CharField(
         label="Its key",
@@ -53,6 +75,11 @@ class NewRubricForm(Answer):
         help_text="For files and commands. Leave it blank to have one made from the name.",
     )
     version = forms.CharField(label="Version", initial="1")
+
+    def suggestions(self) -> dict[str, str]:
+        edited = self.edited
+        named = {"name": edited.name, "key": edited.key, "version": edited.version}
+        return {} if edited.key == self.base.key else named
 
     def rubric(self) -> Rubric:
         given = self.cleaned_data
@@ -66,6 +93,8 @@ class NewRubricForm(Answer):
 
 class BranchForm(NewRubricForm):
     prefix = "branch"
+    heading = "Publish as a branch"
+    explanation = "It measures something else, under a name of its own, and you will own it."
     differs = Prose("What differs from its parent?", required=True)
     does_not_claim = Prose("What does its score not claim?", required=True)
     covered_by = Prose("Which check covers that gap?", required=True)

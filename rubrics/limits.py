@@ -26,7 +26,7 @@ _KEY = r"[a-z0-9][a-z0-9_-]{0,59}", "up to 60 lower-case letters, digits and hyp
 _VERSION = r"[A-Za-z0-9][A-Za-z0-9.-]{0,19}", "up to 20 letters, digits and dots, such as 1.2"
 _PART_KEY = r"[A-Za-z][A-Za-z0-9_-]{0,29}", "a letter, then up to 29 letters, digits or _"
 _VERDICT = r"(?!(?i:none)$)\w([\w -]{0,18}\w)?", 'up to 20 letters, digits and spaces, not "none"'
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def size_problems(rubric: Rubric) -> Iterator[str]:
@@ -49,7 +49,7 @@ def text_problems(rubric: Rubric) -> Iterator[str]:
     for _, place, text in outline(rubric):
         if len(text) > MOST_CHARACTERS:
             yield f"{place} is longer than {MOST_CHARACTERS:,} characters."
-        if control := _CONTROL.search(text):
+        if control := CONTROL.search(text):
             yield f"{place!r} holds the control character {control[0]!r}. Remove it."
 
 

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from rubrics import diff, files
 from rubrics.errors import Refusal
@@ -17,6 +20,13 @@ class SilentExtension(Refusal):
         super().__init__(f"{reason}\n\n{self.diff}\n\n{_how_to_branch(original)}")
 
 
+@dataclass(frozen=True)
+class Family:
+    key: str
+    versions: list[Rubric]  # Empty for the owner's document, until it is added.
+    branches: list["Family"]
+
+
 def version_order(version: str) -> str:
     """Text that sorts as versions do: 2.10 after 2.9."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), version.lower())
@@ -30,6 +40,29 @@ def next_version(version: str) -> str:
 
 def parent_key(rubric: Rubric) -> str:
     return rubric.branch.parent.partition("@")[0] if rubric.branch else ""
+
+
+def named_as(original: Rubric, edited: Rubric) -> Rubric:
+    """The edited content under the original's name, version and notes."""
+    identity = ("key", "version", "name", "change_note", "branch")
+    return replace(edited, **{field: getattr(original, field) for field in identity})
+
+
+def family_tree(rubric: Rubric, stored: Sequence[Rubric]) -> Family:
+    """From the oldest ancestor down. `stored` has each rubric's latest version first."""
+    versions: dict[str, list[Rubric]] = {}
+    for each in stored:
+        versions.setdefault(each.key, []).append(each)
+    parents = {key: parent_key(theirs[0]) for key, theirs in versions.items()}
+
+    def grow(key: str) -> Family:
+        children = [child for child, parent in parents.items() if parent == key]
+        return Family(key, versions.get(key, []), [grow(child) for child in children])
+
+    root = rubric.key
+    while parent := parents.get(root):
+        root = parent
+    return grow(root)
 
 
 def check_place(rubric: Rubric, stored: Sequence[Rubric], *, owns_key: bool) -> None:

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-from django.db import IntegrityError, transaction
-
 from rubrics import checks, files, lineage
-from rubrics.draft import Draft
-from rubrics.errors import Refusal
+from rubrics.draft import ConflictingDocument, Draft, UnconfirmedRules
 from rubrics.models import RubricVersion
 from rubrics.spec import Rubric
 
@@ -15,33 +12,27 @@ def publish(
     *, draft: Draft, author: str = "", administrator: bool = False, rules_confirmed: bool = False
 ) -> RubricVersion:
     """`author` is a username, or blank for whoever runs the installation."""
-    if same := vet(draft=draft, author=author, administrator=administrator):
+    same = vet(
+        draft=draft, author=author, administrator=administrator, rules_confirmed=rules_confirmed
+    )
+    if same:
         return same
-    if draft.assumes_rules and not rules_confirmed:
-        raise Refusal(f"The rules of {draft.rubric.reference} have not been confirmed.")
     earlier = RubricVersion.objects.filter(key=draft.rubric.key).first()
-    try:
-        with transaction.atomic():
-            return RubricVersion.objects.create(
-                **_columns(draft.rubric),
-                owner=earlier.owner if earlier else author,
-                provenance=draft.provenance,
-            )
-    except IntegrityError:
-        # Someone published it in the meantime: either the same content, or a refusal.
-        if same := vet(draft=draft, author=author, administrator=administrator):
-            return same
-        raise
+    return RubricVersion.objects.create(
+        **_columns(draft.rubric),
+        owner=earlier.owner if earlier else author,
+        provenance=draft.provenance,
+    )
 
 
-def vet(*, draft: Draft, author: str = "", administrator: bool = False) -> RubricVersion | None:
+def vet(
+    *, draft: Draft, author: str = "", administrator: bool = False, rules_confirmed: bool = False
+) -> RubricVersion | None:
     """Refuse what may not be published. Returns the stored version if this is already one."""
     rubric = draft.rubric
-    if draft.conflicts:
-        reason = f"The document does not fit the rules of {files.DEFAULT_KEY}:"
-        advice = "\nOpen it in the editor, or save it as TOML, and set the rules there."
-        raise Refusal("\n- ".join([reason, *draft.conflicts]) + advice)
     checks.check(rubric)
+    if draft.conflicts:
+        raise ConflictingDocument(draft)
     stored = list(RubricVersion.objects.all())
     sha256 = files.sha256(rubric)
     if same := next((each for each in stored if each.sha256 == sha256), None):
@@ -52,6 +43,8 @@ def vet(*, draft: Draft, author: str = "", administrator: bool = False) -> Rubri
         if each.key == rubric.key
     )
     lineage.check_place(rubric, [each.spec for each in stored], owns_key=owns_key)
+    if draft.assumes_rules and not rules_confirmed:
+        raise UnconfirmedRules(draft)
     return None
 
 

@@ -19,7 +19,12 @@ def decode(data: bytes) -> str:
         raise Refusal("The file is empty.")
     if data.startswith((b"PK\x03\x04", b"%PDF")):
         raise Refusal("A Word or PDF file cannot be read. Save it as plain text or Markdown.")
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    text = re.sub(r"\r\n?|\f", "\n", text)
+    if control := limits.CONTROL.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        raise Refusal(f"This is not plain text: line {line} has the character {control[0]!r}.")
+    return text
 
 
 def read(text: str) -> Draft:

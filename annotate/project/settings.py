@@ -64,6 +64,7 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "annotate.project.urls"
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 8000  # The editor's form, for the largest rubric allowed.
 
 DATABASES = {"default": database_from(os.environ.get("COLLEAGUE_DATABASE_URL", ""), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -36,7 +36,7 @@ class Row(forms.Form):
     noun: ClassVar[str]
 
     def __init__(self, data: QueryDict, prefix: str, layout: Layout) -> None:
-        super().__init__(data, prefix=prefix, label_suffix="")
+        super().__init__(data, prefix=prefix)
         self.layout = layout
         self.fields.update(self.varying_fields())
 
@@ -51,6 +51,10 @@ class Row(forms.Form):
         """The part as a rubric file has it. `keys` gives the key of each row by its prefix."""
         table = self._cleaned(*self.base_fields)
         return table | {"key": self.chosen_key} if "key" in table else table
+
+    @property
+    def caption(self) -> str:
+        return str(self["title" if "title" in self.fields else "name"].value() or "")
 
     @property
     def chosen_key(self) -> str:
@@ -88,11 +92,16 @@ class DimensionRow(Row):
         }
 
     @property
-    def anchors(self) -> list[tuple[int, BoundField, BoundField, BoundField]]:
+    def anchors(self) -> list[tuple[int, list[BoundField]]]:
         return [
-            (value, self[f"label{value}"], self[f"text{value}"], self[f"fails{value}"])
+            (value, [self[f"{part}{value}"] for part in ("label", "text", "fails")])
             for value in self.layout.scores
         ]
+
+    @property
+    def rules(self) -> list[BoundField]:
+        names = "ceiling", "ceiling_reason", "clustering", "clustering_meaning", "may_be_unmeasured"
+        return [self[name] for name in names]
 
     @staticmethod
     def values(part: Dimension, rubric: Rubric) -> Values:

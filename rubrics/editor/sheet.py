@@ -45,11 +45,19 @@ class Head(forms.Form):
         label="Better is", choices=[("higher", "Higher"), ("lower", "Lower")]
     )
 
+    @property
+    def scale(self) -> list[forms.BoundField]:
+        return [self[name] for name in Scale.__struct_fields__]
+
+    @property
+    def general(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("question", "guidance", "shows_baseline")]
+
 
 class Sheet:
     def __init__(self, data: QueryDict) -> None:
         self.data = data
-        self.head = Head(data, label_suffix="")
+        self.head = Head(data)
         self.head.is_valid()
         given = self.head.cleaned_data
         layout = rows.Layout(
@@ -118,6 +126,14 @@ class Sheet:
         )
         return replace(rubric, examples=tuple(examples))
 
+    @property
+    def preview(self) -> Rubric | None:
+        """As much as a scoring form can be drawn from, even while there are problems."""
+        if not (rubric := self._unchecked):
+            return None
+        patterns = tuple(pattern for pattern in rubric.patterns if pattern.proposes)
+        return replace(rubric, key=BLANK.key, version=BLANK.version, bands=(), patterns=patterns)
+
     @cached_property
     def _unchecked(self) -> Rubric | None:
         every_row = [row for section in self.rows.values() for row in section]
@@ -125,7 +141,7 @@ class Sheet:
             return None
         keys = {str(row.prefix): row.chosen_key for row in every_row if "key" in row.fields}
         tables = {"format": files.FORMAT, **self.head.cleaned_data}
-        tables["scale"] = {name: tables.pop(name) for name in ("low", "high", "better")}
+        tables["scale"] = {name: tables.pop(name) for name in Scale.__struct_fields__}
         for name, section in self.rows.items():
             tables[name] = [row.table(keys) for row in section]
         try:

@@ -1,0 +1,83 @@
+"""Reading published rubrics, which anyone who is signed in may do."""
+
+from itertools import groupby, zip_longest
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from annotate.access import Request, may_write_rubrics, signed_in
+from rubrics import diff, lineage
+from rubrics.errors import Refusal
+from rubrics.models import RubricVersion
+from rubrics.verdict import verdict
+
+
+@signed_in
+def rubrics(request: Request) -> HttpResponse:
+    by_key = groupby(RubricVersion.objects.offered(), lambda version: version.key)
+    context = {
+        "rubrics": [list(versions) for _, versions in by_key],
+        "may_write": may_write_rubrics(request.user),
+    }
+    return render(request, "rubrics/list.html", context)
+
+
+@signed_in
+def handbook(request: Request, key: str, version: str) -> HttpResponse:
+    stored = stored_or_404(f"{key}@{version}")
+    rubric = stored.spec
+    examples = [
+        {
+            "example": example,
+            "reply": {"text": example.response},
+            "baseline": {"text": example.baseline},
+            "verdict": verdict(rubric, scores := rubric.in_order(example.scores)),
+            "path": next((path for path in rubric.paths if path.key == example.path), None),
+            "patterns": [each for each in rubric.patterns if each.key in example.patterns],
+            "scores": zip(rubric.dimensions, scores, rubric.in_order(example.reasons), strict=True),
+        }
+        for example in rubric.examples
+    ]
+    return _show(request, "rubrics/handbook.html", stored, examples=examples)
+
+
+@signed_in
+def history(request: Request, key: str, version: str) -> HttpResponse:
+    stored = stored_or_404(f"{key}@{version}")
+    every = list(RubricVersion.objects.all())
+    versions = [each for each in every if each.key == key]
+    return _show(
+        request,
+        "rubrics/history.html",
+        stored,
+        steps=zip_longest(versions, versions[1:]),
+        family=lineage.family_tree(stored.spec, [each.spec for each in every]),
+        references=[str(each) for each in every],
+    )
+
+
+@signed_in
+def compare(request: Request) -> HttpResponse:
+    old, new = (stored_or_404(request.GET.get(side, "")) for side in ("old", "new"))
+    return _show(request, "rubrics/compare.html", new, diff=diff.compare(old.spec, new.spec))
+
+
+@signed_in
+def download(request: Request, key: str, version: str) -> HttpResponse:
+    stored = stored_or_404(f"{key}@{version}")
+    attachment = content_disposition_header(True, f"{key}-{version}.toml")
+    headers = {"Content-Type": "application/toml", "Content-Disposition": attachment}
+    return HttpResponse(stored.source, headers=headers)
+
+
+def stored_or_404(reference: str) -> RubricVersion:
+    try:
+        return RubricVersion.objects.resolve(reference)
+    except Refusal as refusal:
+        raise Http404 from refusal
+
+
+def _show(request: Request, template: str, stored: RubricVersion, **more: object) -> HttpResponse:
+    shared = {"stored": stored, "rubric": stored.spec, "may_write": may_write_rubrics(request.user)}
+    return render(request, template, shared | more)

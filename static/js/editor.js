@@ -1,0 +1,29 @@
+// The preview follows the dimension being edited, and unpublished edits are not left by accident.
+const sheet = document.getElementById("sheet");
+const preview = document.getElementById("preview");
+const dimensions = () => [...preview.querySelectorAll(".dimension")];
+
+let shown = 0;
+let unpublished = "edited" in sheet.dataset;
+
+function show(index = shown) {
+  shown = index;
+  dimensions().forEach((each, at) => each.classList.toggle("open", at === shown));
+  const path = preview.querySelector("[name=path]:checked")?.value;
+  for (const line of preview.querySelectorAll("[data-path]")) line.hidden = line.dataset.path !== path;
+}
+
+sheet.addEventListener("focusin", ({ target }) => {
+  show(Number(target.closest("[data-previews]")?.dataset.previews ?? shown));
+});
+for (const type of ["click", "focusin"]) {
+  preview.addEventListener(type, ({ target }) => {
+    const dimension = target.closest(".dimension");
+    show(dimension ? dimensions().indexOf(dimension) : shown);
+  });
+}
+preview.addEventListener("htmx:afterSwap", () => show());
+sheet.addEventListener("input", () => { unpublished = true; });
+sheet.addEventListener("submit", () => { unpublished = false; });
+addEventListener("beforeunload", (event) => { if (unpublished) event.preventDefault(); });
+show();
