@@ -38,9 +38,17 @@ def free_address(host: str, port: int) -> str:
 
 def serve(*, address: str, port: int, workers: int, announce: Callable[[], None]) -> None:
     """Until a signal, and then until the requests in hand are answered."""
+    jobs = processes.start(worker.work)  # First, so that it carries no views.
+    try:
+        _serve_pages(address, port, workers, announce)
+    finally:
+        jobs.terminate()
+        jobs.join()
+
+
+def _serve_pages(address: str, port: int, workers: int, announce: Callable[[], None]) -> None:
     _application()
     gc.freeze()  # The collector would otherwise touch, and so copy, every page after the fork.
-    jobs = processes.start(worker.work)
     WorkerProcess._spawn_method = processes.START_METHOD  # granian has no setting for this.
     server = MPServer(
         "colleague",
@@ -59,11 +67,7 @@ def serve(*, address: str, port: int, workers: int, announce: Callable[[], None]
         log_dictconfig={**settings.LOGGING, "loggers": dict(settings.LOGGING["loggers"])},
     )
     server.on_startup(announce)
-    try:
-        server.serve(target_loader=_start_web_process, wrap_loader=False)
-    finally:
-        jobs.terminate()
-        jobs.join()
+    server.serve(target_loader=_start_web_process, wrap_loader=False)
 
 
 def share_at(url: str, host: str) -> None:
