@@ -7,22 +7,13 @@ from dataclasses import dataclass
 
 from annotate.formats import names
 from annotate.formats.names import SPELLINGS, plain
-from annotate.formats.problems import quoted, some
+from annotate.formats.problems import Unmapped, quoted, some
 from rubrics.errors import Refusal
 from rubrics.spec import Dimension, Rubric
 
 _NEVER_GUESSED = ("id", "query", "response", "rater")
 _PER_RATER = ("scores", "note", "confidence", "recorded_verdict", "rated_at")
 _GAP = re.compile(r"[\s_.:/()\[\]-]+")
-
-
-class Unmapped(Refusal):
-    """A refusal that choosing other columns could lift. It carries what a page needs to ask."""
-
-    def __init__(self, message: str, columns: list[str], mapping: dict[str, str]) -> None:
-        super().__init__(message)
-        self.columns = columns
-        self.mapping = mapping
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +31,18 @@ class Layout:
 def spellings_of(dimension: Dimension) -> tuple[str, ...]:
     key, name = plain(dimension.key), plain(dimension.name)
     return (key, name, key + name, name + key, f"{key}score", f"{name}score", f"score{name}")
+
+
+def field_named(name: str, rubric: Rubric) -> str:
+    """The field or dimension key that someone means."""
+    known = {d.key: spellings_of(d) for d in rubric.dimensions}
+    known |= {field: spellings for field, spellings in SPELLINGS.items() if field not in known}
+    if name in known:
+        return name
+    for field, spellings in known.items():
+        if plain(name) in spellings:
+            return field
+    raise Refusal(f"{quoted(name)} is not a field. Use one of: {', '.join(known)}.")
 
 
 def find_layout(
@@ -77,8 +80,7 @@ class Finder:
         self.doubts: list[str] = []
 
     def choose(self, chosen: Mapping[str, str]) -> None:
-        for name, column in chosen.items():
-            field = self._field_named(name)
+        for field, column in chosen.items():
             self.settled.add(field)
             if (index := column_named(self.columns, column)) is not None:
                 self.fields[field] = index
@@ -110,14 +112,6 @@ class Finder:
         if self.doubts:
             mapping = {field: self.columns[index] for field, index in self.fields.items()}
             raise Unmapped(" ".join(self.doubts), self.columns, mapping)
-
-    def _field_named(self, name: str) -> str:
-        if name in self.spellings:
-            return name
-        for field, spellings in (*self.dimensions.items(), *SPELLINGS.items()):
-            if plain(name) in spellings:
-                return field
-        raise Refusal(f"{quoted(name)} is not a field. Use one of: {', '.join(self.spellings)}.")
 
 
 def column_named(columns: list[str], name: str) -> int | None:

@@ -8,6 +8,15 @@ from rubrics.errors import Refusal
 LISTED = 50
 
 
+class Unmapped(Refusal):
+    """A refusal that choosing other columns could lift. It carries what a page needs to ask."""
+
+    def __init__(self, message: str, columns: list[str], mapping: dict[str, str]) -> None:
+        super().__init__(message)
+        self.columns = columns
+        self.mapping = mapping
+
+
 class Problems:
     def __init__(self) -> None:
         self.lines: list[str] = []

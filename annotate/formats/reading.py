@@ -1,17 +1,25 @@
 """A file of responses, with any ratings in it, as records."""
 
 from collections.abc import Mapping
+from itertools import islice
 
-from annotate.formats.layout import Layout, Unmapped, column_named, find_layout, spellings_of
+from annotate.formats.layout import (
+    Layout,
+    column_named,
+    field_named,
+    find_layout,
+    spellings_of,
+)
 from annotate.formats.names import KNOWN, SPELLINGS, plain
 from annotate.formats.opening import open_table
-from annotate.formats.problems import Problems, in_file, some
+from annotate.formats.problems import Problems, Unmapped, in_file, some
 from annotate.formats.ratings import RatingReader
 from annotate.formats.records import Reading, ResponseRecord
 from annotate.formats.responses import Gatherer
 from annotate.formats.table import Table
 from rubrics.errors import Refusal
 from rubrics.spec import Rubric
+from rubrics.verdict import verdict
 
 
 def read(
@@ -23,20 +31,23 @@ def read(
     remembered: Mapping[str, str] | None = None,
     judge: str = "",
     scored_by: str = "",
+    first_rows: int | None = None,
 ) -> Reading:
     """Read a whole file, or refuse it with every problem found.
 
     `mapping` gives the column for a field, or "" for none. `remembered` does the same, but only
     for columns that this file has. `judge` and `scored_by` name the model or the person behind
-    scores that the file gives no name for.
+    scores that the file gives no name for. `first_rows` stops early, for a preview.
     """
-    mapping, remembered, problems = mapping or {}, remembered or {}, Problems()
+    mapping = {field_named(field, rubric): column for field, column in (mapping or {}).items()}
+    remembered, problems = remembered or {}, Problems()
     expected = KNOWN.union(
         map(plain, filter(None, [*mapping.values(), *remembered.values()])),
         *map(spellings_of, rubric.dimensions),
     )
     with in_file(name):
         table = open_table(data, expected, problems)
+        table.rows = islice(table.rows, first_rows)
         chosen = {**_applicable(remembered, mapping, table), **mapping}
         layout = find_layout(table.columns, table.peek(), rubric, chosen)
         ratings = RatingReader(layout, rubric, problems, judge=judge, scored_by=scored_by)
@@ -47,11 +58,16 @@ def read(
     return Reading(
         format=f"retest {table.format}" if is_retest else table.format,
         responses=responses,
+        name=name,
         columns=table.columns,
         mapping=layout.mapping,
+        chosen=mapping,
         other_columns=list(layout.others),
         has_texts="response" in layout.fields,
-        warnings=table.warnings + _about_scores(layout, rubric) + gatherer.warnings(),
+        warnings=table.warnings
+        + _about_scores(layout, rubric)
+        + gatherer.warnings()
+        + _about_verdicts(responses, rubric),
     )
 
 
@@ -105,3 +121,18 @@ def _about_scores(layout: Layout, rubric: Rubric) -> list[str]:
             f"({some(rubric.keys, 10)}), so no ratings were read. Check the rubric and the columns."
         ]
     return []
+
+
+def _about_verdicts(responses: list[ResponseRecord], rubric: Rubric) -> list[str]:
+    keys = [
+        response.key
+        for response in responses
+        if any(
+            rating.recorded_verdict
+            and verdict(rubric, rating.scores) not in (None, rating.recorded_verdict)
+            for rating in response.ratings
+        )
+    ]
+    if not keys:
+        return []
+    return [f"The file's verdict is not the rubric's for id {some(keys)}. The rubric's counts."]

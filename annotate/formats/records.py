@@ -51,8 +51,10 @@ class Reading:
 
     format: str  # In words, for the preview: "retest CSV".
     responses: list[ResponseRecord]
+    name: str = ""
     columns: list[str] = field(default_factory=list)  # As the file spells them.
     mapping: dict[str, str] = field(default_factory=dict)  # Field or dimension key to column.
+    chosen: dict[str, str] = field(default_factory=dict)  # The part that a person asked for.
     other_columns: list[str] = field(default_factory=list)
     has_texts: bool = True  # If not, it holds only ratings, of responses imported earlier.
     warnings: list[str] = field(default_factory=list)

@@ -1,8 +1,9 @@
 """One module per area of the product."""
 
-from annotate.urls import accounts, agreement, results, review, scoring, studies
+from annotate.urls import accounts, agreement, files, results, review, scoring, studies
 
 urlpatterns = [
+    *files.urlpatterns,
     *accounts.urlpatterns,
     *agreement.urlpatterns,
     *results.urlpatterns,

@@ -38,14 +38,13 @@ def replace_responses(records: Mapping[int, ResponseRecord]) -> None:
 
 
 def add_ratings(run: Run, ratings: Sequence[NewRating], raters: Mapping[str, Rater]) -> None:
-    """`raters` is by the name in the file."""
     ids = _item_ids(run, list({new.key for new in ratings}))
     for_database = connection.ops.adapt_datetimefield_value
     now = for_database(timezone.now())
     rows = (
         (
             ids[new.key],
-            raters[record.rater].pk,
+            raters[new.rater].pk,
             new.revision,
             pack(record.scores),
             record.path,

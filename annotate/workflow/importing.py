@@ -1,50 +1,96 @@
 """Store what was read from a file: all of it or none, and the same file only once."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import TypeVar
 
-from annotate.formats.records import Reading, ResponseRecord
+from django.db import transaction
+
+from annotate.formats.problems import in_file
+from annotate.formats.records import Reading
 from annotate.models import Rater, Run, Study, User
 from annotate.models.items import BATCH
 from annotate.workflow.events import record_event
-from annotate.workflow.import_plan import RunPlan, plan_run, stored_name
+from annotate.workflow.import_plan import ImportOptions as ImportOptions
+from annotate.workflow.import_plan import RunPlan, records_by_run
+from annotate.workflow.import_plan import plan_import as plan_import
 from annotate.workflow.import_rows import add_ratings, add_responses, replace_responses
 from annotate.workflow.locking import Task, holding, writing
 from annotate.workflow.routing import route_run
 from annotate.workflow.runs import erase_run, link_to_baseline
+from annotate.workflow.studies import create_study
 from rubrics.errors import Refusal
+from rubrics.models import RubricVersion
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
-
-@dataclass(frozen=True, kw_only=True)
-class ImportOptions:
-    run: str  # The label, for responses whose file does not name their run.
-    baseline: str = ""
-    raters: int | None = None
-    judge: str = ""  # The model behind the judge's scores, where the file does not name it.
-    fresh_account: bool = False
+_OVERTAKEN = "Another import has just made a run with this label. Try again."
 
 
-def plan_import(*, study: Study, reading: Reading, options: ImportOptions) -> list[RunPlan]:
-    """What an import would do. It stores nothing."""
-    by_run: dict[str, list[ResponseRecord]] = defaultdict(list)
-    for record in reading.responses:
-        record.fresh_account |= options.fresh_account
-        for rating in record.ratings:
-            rating.rater = rating.rater or options.judge or Rater.UNKNOWN_JUDGE
-        by_run[record.run or options.run].append(record)
-    runs = {run.label: run for run in study.runs.filter(label__in=by_run)}
-    if options.baseline and options.baseline not in by_run:
-        study.runs.labelled(options.baseline)
-    if list(by_run) == [options.baseline]:
-        raise Refusal(f"Run “{options.baseline}” cannot be its own baseline.")
-    labels = sorted(by_run, key=lambda label: label != options.baseline)
-    return [plan_run(label, runs.get(label), by_run[label]) for label in labels]
+def ignore_progress(done: int, total: int) -> None:
+    pass
+
+
+def study_for_import(*, name: str, rubric: str | None) -> Study:
+    """The study of that name, or one that is not saved until a file has proved sound."""
+    study = Study.objects.select_related("rubric_version").filter(name=name.strip()).first()
+    versions = RubricVersion.objects
+    version = versions.resolve(rubric) if rubric else None
+    if study is None:
+        return Study(name=name, rubric_version=version or versions.offered()[0])
+    if rubric and rubric not in (study.rubric.key, study.rubric.reference):
+        raise Refusal(
+            f"“{study}” uses {study.rubric_version}, and a study keeps its rubric. "
+            f"Name a new study to use {version}."
+        )
+    return study
+
+
+def read_file(
+    *, study: Study, data: bytes, name: str, options: ImportOptions, first_rows: int | None = None
+) -> Reading:
+    from annotate.formats.reading import read  # Most pages and commands read no file.
+
+    return read(
+        data,
+        name=name,
+        rubric=study.rubric,
+        mapping=options.mapping,
+        remembered=study.column_mapping,
+        judge=options.judge,
+        scored_by=options.scored_by,
+        first_rows=first_rows,
+    )
+
+
+def import_file(
+    *,
+    study: Study,
+    data: bytes,
+    name: str,
+    options: ImportOptions,
+    by: User | None,
+    dry_run: bool = False,
+    progress: Progress = ignore_progress,
+) -> tuple[Reading, list[RunPlan]]:
+    reading = read_file(study=study, data=data, name=name, options=options)
+    with in_file(name):
+        if study.pk is None:
+            with writing():
+                settings = {"raters_wanted": options.raters} if options.raters else {}
+                study = create_study(
+                    name=study.name, rubric_version=study.rubric_version, by=by, **settings
+                )
+                plans = plan_import(study=study, reading=reading, options=options)
+                transaction.set_rollback(dry_run)
+        elif dry_run:
+            plans = plan_import(study=study, reading=reading, options=options)
+        if not dry_run:
+            plans = import_reading(
+                study=study, reading=reading, options=options, by=by, progress=progress
+            )
+    return reading, plans
 
 
 def import_reading(
@@ -53,43 +99,37 @@ def import_reading(
     reading: Reading,
     options: ImportOptions,
     by: User | None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = ignore_progress,
 ) -> list[RunPlan]:
     """New runs are stored hidden, in short transactions between which raters keep working, and
     appear at the end. Adding to a run that people can see takes one transaction."""
-    labels = {record.run or options.run for record in reading.responses}
-    extends = study.runs.filter(label__in=labels).exists()
+    extends = study.runs.filter(label__in=records_by_run(study, reading, options)).exists()
     with holding(Task.IMPORTING, shared=True), writing(study) if extends else nullcontext():
         plans = plan_import(study=study, reading=reading, options=options)
+        if not extends and not all(plan.is_new for plan in plans):
+            raise Refusal(_OVERTAKEN)
         total, done = sum(len(plan.added) + len(plan.ratings) for plan in plans), 0
+        known = list(study.raters.values_list("pk", flat=True))
         try:
             for plan in plans:
-                for stored in _store(study, plan, options, plans):
+                for stored in _store(study, plan, options, first=plans[0]):
                     progress(done := done + stored, total)
-            _publish(study, plans, by)
+            _publish(study, plans, reading.chosen, by)
         except BaseException:
-            for plan in plans:
-                if not extends and plan.run and not plan.run.ready:
-                    erase_run(plan.run)
+            if not extends:
+                _take_back(study, plans, known)
             raise
     return plans
 
 
-def _store(
-    study: Study, plan: RunPlan, options: ImportOptions, plans: list[RunPlan]
-) -> Iterator[int]:
+def _store(study: Study, plan: RunPlan, options: ImportOptions, first: RunPlan) -> Iterator[int]:
     """Yields how many rows each step stored."""
     with writing(study):
-        raters = _raters(study, plan)
-        run = plan.run = plan.run or Run(
-            study=study, label=plan.label, raters_wanted=study.raters_wanted
-        )
-        run.raters_wanted = options.raters or run.raters_wanted
-        run.judge = run.judge or next((r for r in raters.values() if r.is_model), None)
-        if options.baseline and options.baseline != plan.label:
-            in_file = [other.run for other in plans if other.label == options.baseline]
-            run.baseline = in_file[0] if in_file else study.runs.labelled(options.baseline)
-        run.save()
+        raters = {
+            name: Rater.objects.get_or_create(study=study, name=name, defaults={"kind": kind})[0]
+            for name, kind, _ in plan.raters
+        }
+        run = plan.run = _saved_run(study, plan, options, raters, first)
     for records in _batches(plan.added):
         with writing(study):
             add_responses(run, records)
@@ -100,43 +140,57 @@ def _store(
         with writing(study):
             add_ratings(run, ratings, raters)
         yield len(ratings)
-    if run.baseline_id:
-        with writing(study):
-            link_to_baseline(run)
-    route_run(run)
-    for follower in run.followers.all() if plan.added else ():
-        link_to_baseline(follower)
-        route_run(follower)
+    for changed in (run, *(run.followers.all() if plan.added else ())):
+        if changed.baseline_id:
+            with writing(study):
+                link_to_baseline(changed)
+        route_run(changed)
+    yield 0  # The last chance to cancel.
 
 
-def _raters(study: Study, plan: RunPlan) -> dict[str, Rater]:
-    """By the name in the file."""
-    known = {rater.name: rater for rater in study.raters.all()}
-    accounts = {name for name, rater in known.items() if rater.user_id}
-    raters = {}
-    for name, kind in {new.record.rater: new.record.kind for new in plan.ratings}.items():
-        stored = stored_name(name, accounts)
-        rater = known.get(stored) or Rater.objects.create(study=study, name=stored, kind=kind)
-        if rater.kind != kind:
-            raise Refusal(f"“{name}” is a {kind} in the file, but a {rater.kind} in this study.")
-        raters[name] = rater
-    return raters
+def _saved_run(
+    study: Study, plan: RunPlan, options: ImportOptions, raters: Mapping[str, Rater], first: RunPlan
+) -> Run:
+    run = plan.run or Run(study=study, label=plan.label, raters_wanted=study.raters_wanted)
+    run.raters_wanted = options.raters or run.raters_wanted
+    models = [rater for rater in raters.values() if rater.is_model]
+    named = next((m for m in models if m.name.casefold() == options.judge.casefold()), None)
+    run.judge = named or run.judge or next(iter(models), None)
+    if options.baseline not in ("", plan.label):
+        is_in_file = first.label == options.baseline
+        run.baseline = first.run if is_in_file else study.runs.labelled(options.baseline)
+    run.save()
+    return run
 
 
-def _publish(study: Study, plans: list[RunPlan], by: User | None) -> None:
+def _publish(
+    study: Study, plans: list[RunPlan], mapping: Mapping[str, str], by: User | None
+) -> None:
+    new = [plan.run for plan in plans if plan.run and plan.is_new]
     with writing(study):
+        if study.runs.filter(label__in=[run.label for run in new]).exists():
+            raise Refusal(_OVERTAKEN)
+        Run.with_unfinished.filter(pk__in=[run.pk for run in new]).update(ready=True)
+        if mapping:
+            study.column_mapping |= mapping
+            study.save(update_fields=["column_mapping"])
         for plan in plans:
-            if plan.run and not plan.run.ready:
-                if study.runs.filter(label=plan.label).exists():
-                    raise Refusal(f"Another import has just made run “{plan.label}”. Try again.")
-                Run.with_unfinished.filter(pk=plan.run.pk).update(ready=True)
             responses = len(plan.added) + len(plan.replaced)
             if responses or plan.ratings:
                 detail = f"{responses} responses and {len(plan.ratings)} ratings into {plan.label}"
                 record_event(study=study, by=by, action="imported", detail=detail)
-    for plan in plans:
-        if plan.run:
-            plan.run.ready = True
+    for run in new:
+        run.ready = True
+
+
+def _take_back(study: Study, plans: list[RunPlan], known_raters: list[int]) -> None:
+    with writing(study):
+        for plan in reversed(plans):
+            if plan.run:
+                erase_run(plan.run)
+        names = {name for plan in plans for name, _, _ in plan.raters}
+        made = study.raters.filter(name__in=names, user=None).exclude(pk__in=known_raters)
+        made.filter(ratings=None).delete()
 
 
 def _batches(rows: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -1,0 +1,43 @@
+"""Write a run's ratings or final scores as CSV, XLSX or JSONL."""
+
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotate.formats.problems import printable
+from annotate.formats.writing import WRITERS
+from annotate.management.base import RunCommand
+from annotate.reports.exports import SHEETS, export
+from annotate.workflow.exporting import record_export
+from rubrics.errors import Refusal
+
+
+class Command(RunCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--what", choices=SHEETS, required=True)
+        parser.add_argument("--format", choices=WRITERS, help="by the file's ending, or else csv")
+        parser.add_argument(
+            "-o", "--output", metavar="FILE", type=Path, help="standard output by default"
+        )
+
+    def handle(self, **options: Any) -> None:
+        run, what, output = self.chosen_run(options), options["what"], options["output"]
+        ending = output.suffix[1:].lower() if output else ""
+        format = options["format"] or (ending if ending in WRITERS else "csv")
+        to_terminal = not output and sys.stdout.isatty()
+        if to_terminal and format == "xlsx":
+            raise Refusal("A workbook cannot be shown here. Name a file with -o.")
+        pieces = export(run, what=what, format=format)
+        if output:
+            with output.open("wb") as file:
+                file.writelines(pieces)
+        elif to_terminal:
+            for piece in pieces:
+                lines = piece.decode("utf-8-sig").split("\n")
+                self.stdout.write("\n".join(map(printable, lines)))
+        else:
+            sys.stdout.buffer.writelines(pieces)
+            sys.stdout.flush()
+        record_export(run=run, what=what, member=None)

@@ -1,0 +1,149 @@
+"""A run's ratings or final scores as a file, read and written a batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from annotate.agreement.escalation import is_worse, reason_names
+from annotate.formats.names import OTHER, SPELLINGS, plain
+from annotate.formats.table import as_text
+from annotate.formats.writing import WRITERS, Cell
+from annotate.models import Rating, Response, Run
+from rubrics.spec import Scores
+from rubrics.verdict import capped, is_complete, total, verdict
+
+Sheet = tuple[list[str], Iterator[Sequence[Cell]]]
+
+_BATCH = 500
+_RATING = (
+    "path", "category", "note", "confidence", "rater_kind", "total", "verdict", "recorded_verdict",
+    "patterns", "unsure", "blind", "rated_at",
+)  # fmt: skip
+_OUTCOME = (
+    "total", "verdict", "source", "state", "people", "escalations", "baseline_verdict",
+    "regression", "ruling_reason", "path", "category",
+)  # fmt: skip
+# Last, and followed by the imported file's other columns.
+_BACKGROUND = (
+    "rubric",
+    "history",
+    "reference_context",
+    "context_tag",
+    "fresh_account",
+    "cut_short",
+)
+_ITEM = (
+    "pk", "key", "path", "category", "context_tag", "fresh_account", "response__query",
+    "response__text", "response__history", "response__context", "response__cut_short",
+    "response__extra",
+)  # fmt: skip
+
+
+def ratings_sheet(run: Run) -> Sheet:
+    """Each rater's latest rating of each item, in the shape that an import reads back."""
+    header = ["id", "query", "response", "rater", *run.study.rubric.keys, *_RATING, *_BACKGROUND]
+    others = _other_columns(run)
+    return _with_others(header, others), _rating_rows(run, others)
+
+
+def scores_sheet(run: Run) -> Sheet:
+    """Every item, with its final score if it has one."""
+    header = ["id", "query", "response", *run.study.rubric.keys, *_OUTCOME, *_BACKGROUND]
+    others = _other_columns(run)
+    return _with_others(header, others), _score_rows(run, others)
+
+
+SHEETS: dict[str, Callable[[Run], Sheet]] = {"ratings": ratings_sheet, "scores": scores_sheet}
+
+
+def export(run: Run, *, what: str, format: str) -> Iterator[bytes]:
+    """Any refusal comes from this call, before there is anything to send."""
+    pieces = WRITERS[format](*SHEETS[what](run))
+    return chain([next(pieces, b"")], pieces)
+
+
+def _rating_rows(run: Run, others: list[str]) -> Iterator[Sequence[Cell]]:
+    rubric = run.study.rubric
+    raters = {rater.pk: rater for rater in run.study.raters.all()}
+
+    @cache
+    def outcome(scores: Scores, fresh_account: bool) -> tuple[Cell, Cell]:
+        counted = capped(rubric, scores, fresh_account=fresh_account)
+        points = total(rubric, counted) if is_complete(rubric, counted) else None
+        return points, verdict(rubric, counted)
+
+    for items in _batches(run):
+        ratings = _ratings_of(run, items)
+        for item in items:
+            texts = item.key, item.response__query, item.response__text
+            background = _background(run, item, others)
+            for r in ratings[item.pk]:
+                yield (
+                    *texts, raters[r.rater].name, *r.scores, r.path or item.path, item.category,
+                    r.note, r.confidence, raters[r.rater].kind,
+                    *outcome(r.scores, item.fresh_account), r.recorded_verdict,
+                    r.patterns.replace(" ", ", "), r.unsure, r.blind, r.created_at.isoformat(),
+                    *background,
+                )  # fmt: skip
+
+
+def _ratings_of(run: Run, items: list[Any]) -> dict[int, list[Any]]:
+    """The run's judge comes first, since an import takes the first model for the judge."""
+    ratings = Rating.objects.counted().current().filter(item__in=[item.pk for item in items])
+    rows = ratings.order_by("item", "rater").values_list(
+        "item", "rater", "scores", "path", "note", "confidence", "recorded_verdict", "patterns",
+        "unsure", "blind", "created_at", named=True,
+    )  # fmt: skip
+    by_item = defaultdict(list)
+    for rating in sorted(rows, key=lambda rating: rating.rater != run.judge_id):
+        by_item[rating.item].append(rating)
+    return by_item
+
+
+def _score_rows(run: Run, others: list[str]) -> Iterator[Sequence[Cell]]:
+    rubric = run.study.rubric
+    outcome = ("scores", "verdict", "source", "state", "people", "reasons")
+    for item in chain.from_iterable(_batches(run, *outcome, "baseline__verdict", "ruling__reason")):
+        scores = item.scores or rubric.in_order({})
+        yield (
+            item.key, item.response__query, item.response__text, *map(_rounded, scores),
+            _rounded(total(rubric, scores)) if item.scores else None, item.verdict, item.source,
+            item.state, item.people, ", ".join(reason_names(item.reasons)), item.baseline__verdict,
+            is_worse(rubric, item.verdict, item.baseline__verdict),
+            item.ruling__reason if item.source == "ruling" else "", item.path, item.category,
+            *_background(run, item, others),
+        )  # fmt: skip
+
+
+def _rounded(mean: float | None) -> float | None:
+    return None if mean is None else int(mean) if mean % 1 == 0 else round(mean, 4)
+
+
+def _background(run: Run, item: Any, others: list[str]) -> tuple[Cell, ...]:
+    history = [{"role": t["role"], "content": t["content"]} for t in item.response__history]
+    return (
+        run.study.rubric.reference, as_text(history), item.response__context, item.context_tag,
+        item.fresh_account, item.response__cut_short, *map(item.response__extra.get, others),
+    )  # fmt: skip
+
+
+def _batches(run: Run, *more: str) -> Iterator[list[Any]]:
+    """Each is a query of its own, so that a slow download holds nothing open in the database."""
+    items, last = run.items.order_by("pk").values_list(*_ITEM, *more, named=True), 0
+    while batch := list(items.filter(pk__gt=last)[:_BATCH]):
+        yield batch
+        last = batch[-1].pk
+
+
+def _other_columns(run: Run) -> list[str]:
+    extras = Response.objects.filter(item__run=run).exclude(extra={})
+    return sorted(set(chain.from_iterable(extras.values_list("extra", flat=True).iterator())))
+
+
+def _with_others(header: list[str], others: list[str]) -> list[str]:
+    taken = {*map(plain, header), *SPELLINGS["run"]}
+    return header + [
+        OTHER + name if plain(name) in taken or name.startswith(OTHER) else name for name in others
+    ]

@@ -1,0 +1,31 @@
+from django.http import HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from annotate.access import Request, in_run, scores_visible_to
+from annotate.formats.writing import MEDIA_TYPES
+from annotate.forms.files import ExportForm
+from annotate.models import Member, Role, Run
+from annotate.reports.exports import export
+from annotate.workflow.exporting import record_export
+from rubrics.errors import Refusal
+
+
+@in_run(Role.REVIEWER, even_archived=True)
+def download(request: Request, member: Member, run: Run) -> HttpResponseBase:
+    """The file answers a POST, because having it ends a person's blindness."""
+    form = ExportForm(request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        what, format = form.cleaned_data["what"], form.cleaned_data["format"]
+        try:
+            pieces = export(run, what=what, format=format)
+        except Refusal as refusal:
+            form.add_error("format", str(refusal))
+        else:
+            record_export(run=run, what=what, member=member)
+            name = f"{member.study.slug}-{slugify(run.label)[:60]}-{what}.{format}"
+            headers = {"Content-Disposition": content_disposition_header(True, name)}
+            return StreamingHttpResponse(pieces, MEDIA_TYPES[format], headers=headers)
+    ends_blindness = run.items.exclude(scores_visible_to(member)).exists()
+    return render(request, "files/export.html", {"form": form, "ends_blindness": ends_blindness})

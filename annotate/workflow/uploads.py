@@ -1,0 +1,139 @@
+"""A file that waits in the data folder between its upload and its import."""
+
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from annotate.formats import limits
+from annotate.formats.problems import printable
+from annotate.formats.records import Reading, ResponseRecord
+from annotate.models import Job, Study, User
+from annotate.workflow.import_plan import ImportOptions, RunPlan, all_warnings
+from annotate.workflow.importing import (
+    Progress,
+    ignore_progress,
+    import_file,
+    import_reading,
+)
+from annotate.workflow.jobs import enqueue, report_progress
+from annotate.workflow.locking import writing
+from rubrics.errors import Refusal
+
+# Up to here an import takes about a second. Beyond it, it is a job, and the preview a sample.
+LARGE = limits.MEGABYTE
+_KEPT_SECONDS = 24 * 60 * 60
+
+
+@dataclass(frozen=True)
+class Upload:
+    study: Study
+    token: UUID
+
+    @classmethod
+    def find(cls, study: Study, token: UUID) -> Self:
+        upload = cls(study, token)
+        if not (upload.folder / "data").exists():
+            raise Refusal("This upload has been imported, or has expired. Choose the file again.")
+        return upload
+
+    @property
+    def folder(self) -> Path:
+        return _uploads() / f"{self.study.pk}-{self.token}"
+
+    @property
+    def name(self) -> str:
+        return (self.folder / "name").read_text("utf-8")
+
+    @property
+    def is_large(self) -> bool:
+        return (self.folder / "data").stat().st_size > LARGE
+
+    def read(self) -> bytes:
+        return (self.folder / "data").read_bytes()
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def keep_upload(*, study: Study, name: str, chunks: Iterable[bytes]) -> Upload:
+    upload = Upload(study, uuid4())
+    upload.folder.mkdir(parents=True)
+    (upload.folder / "name").write_text(printable(name), "utf-8")
+    with (upload.folder / "data").open("wb") as file:
+        file.writelines(chunks)
+    return upload
+
+
+def import_upload(
+    *, upload: Upload, options: ImportOptions, by: User | None, progress: Progress = ignore_progress
+) -> tuple[str, list[str]]:
+    """The address of the run's overview, and what to tell the person."""
+    is_large = upload.is_large
+    reading, plans = import_file(
+        study=upload.study,
+        data=upload.read(),
+        name=upload.name,
+        options=options,
+        by=by,
+        progress=progress,
+    )
+    upload.discard()
+    url = f"{upload.study.get_absolute_url()}?{urlencode({'run': plans[-1].label})}"
+    # The preview of a small file has shown its warnings already.
+    return url, [*map(str, plans), *(all_warnings(reading, plans) if is_large else ())]
+
+
+def import_upload_later(*, upload: Upload, options: ImportOptions, by: User) -> Job:
+    """Asking twice gives the same job."""
+    study, token = upload.study, str(upload.token)
+    with writing(study):
+        return study.jobs.unfinished().filter(arguments__token=token).first() or enqueue(
+            import_job,
+            study=study,
+            by=by,
+            title=f"Importing {upload.name}",
+            token=token,
+            options=asdict(options),
+        )
+
+
+def import_job(job: Job) -> None:
+    upload = Upload.find(job.study, UUID(job.arguments["token"]))
+    job.result = {"url": reverse("upload_preview", args=[job.study.slug, upload.token])}
+    options = ImportOptions(**job.arguments["options"])
+    progress = partial(report_progress, job)
+    url, lines = import_upload(upload=upload, options=options, by=job.user, progress=progress)
+    job.message, job.result = "\n".join(lines), {"url": url}
+
+
+def add_typed(
+    *, study: Study, run: str, query: str, response: str, context: str, by: User
+) -> RunPlan:
+    """The id comes from the texts, so sending the form twice adds one item."""
+    key = "typed-" + hashlib.sha256(json.dumps([query, response, context]).encode()).hexdigest()[:8]
+    record = ResponseRecord(place="the form", key=key, query=query, text=response, context=context)
+    reading = Reading(format="typed", responses=[record])
+    return import_reading(study=study, reading=reading, options=ImportOptions(run=run), by=by)[0]
+
+
+def _uploads() -> Path:
+    return Path(settings.DATA_DIR) / "uploads"
+
+
+def discard_abandoned_uploads() -> None:
+    for folder in _uploads().glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
+                shutil.rmtree(folder)

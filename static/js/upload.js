@@ -1,0 +1,50 @@
+// A file that is chosen, dropped or pasted anywhere on the page goes straight to its preview.
+const form = document.getElementById("upload");
+const { file: input, pasted } = form.elements;
+const progress = form.querySelector("progress");
+
+function attach(file) {
+  const transfer = new DataTransfer();
+  transfer.items.add(file);
+  input.files = transfer.files;
+}
+
+function send(file) {
+  attach(file);
+  input.setCustomValidity(file.size > form.dataset.limit ? form.dataset.tooLarge : "");
+  form.requestSubmit();
+}
+
+input.addEventListener("change", () => input.files.length && send(input.files[0]));
+
+document.addEventListener("dragover", (event) => {
+  event.preventDefault();
+  form.classList.add("dragging");
+});
+document.addEventListener("dragleave", () => form.classList.remove("dragging"));
+document.addEventListener("drop", (event) => {
+  form.classList.remove("dragging");
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  send(event.dataTransfer.files[0]);
+});
+
+document.addEventListener("paste", ({ clipboardData, target }) => {
+  if (target === pasted) return;
+  // Cells copied from Excel come with a picture of themselves.
+  const file = [...clipboardData.files].find(({ type }) => !type.startsWith("image/"));
+  const text = clipboardData.getData("text/plain");
+  if (file || text) send(file ?? new File([text], "pasted"));
+});
+
+form.addEventListener("submit", () => { progress.hidden = false; });
+// A text field has a much lower size limit than a file.
+form.addEventListener("formdata", ({ formData }) => {
+  if (input.files.length || !pasted.value.trim()) return;
+  formData.set("file", new File([pasted.value], "pasted"));
+  formData.delete("pasted");
+});
+window.addEventListener("pageshow", () => {
+  progress.hidden = true;
+  input.value = "";
+});
