@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from annotate.agreement.final import State
-from annotate.models import Member, Rating, Role, Run, Seat, SignInLink, Study, User
+from annotate.models import Item, Member, Rating, Role, Run, Seat, SignInLink, Study, User
 from annotate.models.prepared import One, prepared
 from annotate.workflow.studies import add_member
 from rubrics.errors import Refusal
@@ -150,6 +150,20 @@ def scores_visible_to(member: Member) -> Q:
     could_rate = Seat.objects.filter(item=OuterRef("pk"), gold=False, late=False)
     revealed = member.rater.reveals.values("run")
     return Q(run__in=revealed) | ~Q(Exists(could_rate.open_to(member.rater)))
+
+
+def baseline_visible_to(member: Member) -> Q:
+    """A filter on items: those whose comparison with the baseline gives nothing hidden away."""
+    visible = Item.objects.filter(scores_visible_to(member), pk=OuterRef("baseline"))
+    return Q(baseline=None) | Q(Exists(visible))
+
+
+def hides_scores(member: Member, *runs: Run | None) -> bool:
+    return (
+        Item.objects.filter(run__in=[run for run in runs if run])
+        .exclude(scores_visible_to(member))
+        .exists()
+    )
 
 
 def _for_users(name: str, view: View, allowed: Callable[[User], bool]) -> View:

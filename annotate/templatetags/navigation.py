@@ -15,6 +15,7 @@ TABS = [
     ("overview", "Overview", False),
     ("review", "Review", False),
     ("items", "Items", False),
+    ("comparison", "Compare", False),
     ("agreement", "Agreement", False),
     ("judge", "Judge", False),
     ("score_sets", "Score sets", False),

@@ -18,7 +18,9 @@ from annotate.models import (
 )
 from annotate.workflow.events import record_event
 from annotate.workflow.locking import writing
+from annotate.workflow.routing import route_run
 from annotate.workflow.settling import settle_run
+from rubrics.errors import Refusal
 
 
 def close_run(*, run: Run, by: User | None) -> None:
@@ -49,6 +51,27 @@ def reveal_scores(*, member: Member, run: Run) -> None:
     with writing(member.study):
         for run_id in filter(None, [run.pk, run.baseline_id]):
             Reveal.objects.get_or_create(run_id=run_id, rater=member.rater)
+
+
+def set_baseline(*, run: Run, baseline: Run | None, by: User | None) -> None:
+    if baseline == run:
+        raise Refusal(f"Run “{run}” cannot be its own baseline.")
+    with writing(run.study):
+        run.refresh_from_db(fields=["baseline", "judge", "raters_wanted", "closed_at"])
+        if baseline == run.baseline:
+            return
+        compared = Rating.objects.filter(item__run=run, item__baseline__isnull=False)
+        if run.study.rubric.shows_baseline and compared.exists():
+            raise Refusal(
+                f"The scores in “{run}” say how it differs from “{run.baseline}”, so that stays "
+                "its baseline. Import the responses as a new run to compare them with another."
+            )
+        run.baseline = baseline
+        run.save(update_fields=["baseline"])
+        link_to_baseline(run)
+        route_run(run)
+        detail = f"the baseline of {run} to {baseline or 'none'}"
+        record_event(study=run.study, by=by, action="set", detail=detail)
 
 
 def link_to_baseline(run: Run) -> None:
