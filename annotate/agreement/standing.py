@@ -35,6 +35,11 @@ class Standing(NamedTuple):
             return Change.NOISE
         return Change.WORSE if is_worse(rubric, self.verdict, self.before) else Change.BETTER
 
+    def is_for_triage(self, rubric: Rubric) -> bool:
+        """Only a settled non-PASS or regression can be waived, or stand."""
+        falls_short = self.verdict not in rubric.passing or self.change(rubric) == Change.WORSE
+        return bool(rubric.bands) and self.settled and falls_short
+
     def may_regress(self, rubric: Rubric) -> bool:
         """Whether it counts as a regression, or could once it and its baseline item are settled."""
         if self.waived or self.identical:

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from annotate.formats.problems import printable
 from annotate.reports.gate import checks, judge_warning
+from annotate.reports.groupings import NONE
 from annotate.reports.recorded import differences
 from annotate.reports.results import Results
 from annotate.templatetags.scores import percent, score, scores, words
@@ -36,8 +37,7 @@ def _verdicts(results: Results) -> Iterator[RenderableType]:
         yield _line(f"Verdicts: {', '.join(verdicts)} ({tally.provisional:,} provisional)")
         rates = percent(tally.pass_rate), percent(tally.waived_pass_rate)
         yield _line("Pass rate: {} raw, {} after waivers".format(*rates))
-    means = zip(rubric.dimensions, tally.means, strict=True)
-    yield _line("Means: " + ", ".join(f"{each.name} {score(mean)}" for each, mean in means))
+    yield _line("Means: " + ", ".join(f"{each.name} {score(mean)}" for each, mean in results.means))
 
 
 def _gate(results: Results) -> Iterator[RenderableType]:
@@ -64,15 +64,14 @@ def _comparison(results: Results) -> Iterator[RenderableType]:
 
 
 def _categories(results: Results) -> Iterator[RenderableType]:
-    categories = results.by("category")
-    if not any(categories):
-        return
     counts = ["items", "passed", "waived"] if results.rubric.bands else ["items"]
-    rows = (
-        [name or "(none)", *(f"{getattr(tally, c):,}" for c in counts), *map(score, tally.means)]
-        for name, tally in categories.items()
-    )
-    yield _table(["Category", *map(str.capitalize, counts), *results.rubric.keys], rows)
+    rows = [
+        [name or NONE, *(f"{getattr(tally, count):,}" for count in counts), *map(score, means)]
+        for name, tally, means in results.by("category")
+    ]
+    if rows:
+        measures = (measure.key for measure in results.measures)
+        yield _table(["Category", *map(str.capitalize, counts), *measures], rows)
 
 
 def _recorded(results: Results) -> Iterator[RenderableType]:

@@ -40,7 +40,7 @@ def summary_document(results: Results) -> dict[str, Any]:
         "waived": tally.waived,
         "pass_rate": tally.pass_rate,
         "waived_pass_rate": tally.waived_pass_rate,
-        "means": rubric.by_key(tally.means),
+        "means": {measure.key: mean for measure, mean in results.means},
         "gate": results.gate().decision.value if rubric.bands else None,
         "comparison": _comparison(results) if run.baseline else None,
     }

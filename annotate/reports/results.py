@@ -2,16 +2,25 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, Value
+from django.db.models.expressions import Combinable
 
 from annotate.agreement.final import State
 from annotate.agreement.gate import Gate, weigh
 from annotate.models import Run, Waiver
+from annotate.reports.groupings import GROUPINGS
 from annotate.reports.standings import STANDING, added, missing, removed, standing_from
-from annotate.reports.tally import Tally
+from annotate.reports.tally import Measure, Tally, measures
 from annotate.reports.waivers import Triaged, Waivers
 from rubrics.errors import Refusal
+
+
+class Row(NamedTuple):
+    name: str
+    tally: Tally
+    means: list[float | None]  # One for each of the run's measures.
 
 
 class Results:
@@ -34,34 +43,44 @@ class Results:
         """By baseline item."""
         return self.waivers.on_missing(self.run)
 
+    @cached_property
+    def decisions(self) -> dict[int, Waiver]:
+        """By item of the run, or by a missing query's baseline item."""
+        return {item: each.waiver for item, each in self.triaged.items()} | self.triaged_missing
+
     def waiver_on(self, item: int) -> Waiver | None:
-        """The waiver in force for an item of the run, or for a missing query's baseline item."""
-        triaged = self.triaged.get(item)
-        waiver = triaged.waiver if triaged else self.triaged_missing.get(item)
-        return waiver if waiver and waiver.waived else None
+        decision = self.decisions.get(item)
+        return decision if decision and decision.waived else None
 
     @cached_property
     def tally(self) -> Tally:
-        tally = Tally(self.rubric)
-        rows = self.run.items.values_list("scores", *STANDING).annotate(items=Count("*"))
-        for scores, *columns, items in rows:
-            tally.add(standing_from(columns), scores, items)
-        for triaged in self.triaged.values():
-            tally.waive(triaged.standing)
-        return tally
+        return self._tallies(Value(""))[""]
 
-    def by(self, field: str) -> dict[str, Tally]:
-        """A tally for each category, path or context tag, in alphabetical order."""
+    @cached_property
+    def measures(self) -> list[Measure]:
+        return measures(self.rubric, {tag for tag, _ in self.tally.scores})
+
+    @property
+    def means(self) -> list[tuple[Measure, float | None]]:
+        return [(measure, self.tally.mean(measure)) for measure in self.measures]
+
+    def by(self, grouping: str) -> list[Row]:
+        """A row for each value of one of `GROUPINGS`, or none if no item has a value."""
+        tallies = self._tallies(GROUPINGS[grouping])
+        names = sorted(tallies, key=lambda name: (not name, name.casefold())) if any(tallies) else []
+        return [Row(n, tallies[n], [tallies[n].mean(m) for m in self.measures]) for n in names]
+
+    def _tallies(self, name: Combinable) -> dict[str, Tally]:
         tallies: dict[str, Tally] = defaultdict(lambda: Tally(self.rubric))
-        items = self.run.items.all()
-        rows = items.values_list(field, "scores", *STANDING).annotate(items=Count("*"))
-        for name, scores, *columns, count in rows:
-            tallies[name].add(standing_from(columns), scores, count)
+        items = self.run.items.annotate(name=name)
+        rows = items.values_list("name", "context_tag", "scores", *STANDING)
+        for group, tag, scores, *columns, count in rows.annotate(items=Count("*")):
+            tallies[group].add(standing_from(columns), tag, scores, count)
         decided = items.filter(key__in=self.waivers.stored.values("key"))
-        for item, name in decided.values_list("pk", field):
+        for item, group in decided.values_list("pk", "name"):
             if item in self.triaged:
-                tallies[name].waive(self.triaged[item].standing)
-        return dict(sorted(tallies.items(), key=lambda pair: (not pair[0], pair[0].casefold())))
+                tallies[group].waive(self.triaged[item].standing)
+        return tallies
 
     @cached_property
     def states(self) -> dict[str, int]:

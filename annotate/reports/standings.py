@@ -1,9 +1,12 @@
 """Items beside their baseline items, as the database compares them."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
-from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
 
 from annotate.agreement.final import State
 from annotate.agreement.standing import Change, Standing
@@ -35,12 +38,18 @@ def standing_from(columns: list[Any], *, waived: bool = False) -> Standing:
     return Standing(verdict, settled, before or "", before_open, identical, waived)
 
 
-def changed(items: ItemQuerySet, rubric: Rubric, change: Change) -> ItemQuerySet:
-    matching = Q(pk__in=[])
-    for now, before, same in product(["", *rubric.ranks], rubric.ranks, [False, True]):
-        if Standing(verdict=now, before=before, identical=same).change(rubric) == change:
-            matching |= Q(verdict=now, baseline__verdict=before, identical=same)
-    return items.alias(identical=IDENTICAL).filter(matching)
+def matching(rubric: Rubric, test: Callable[[Standing], bool]) -> Q:
+    """A filter on settled or unsettled items alike, from a rule about their verdicts and texts."""
+    verdicts, found = ["", *rubric.ranks], Q(pk__in=[])
+    for now, before, same in product(verdicts, verdicts, [False, True]):
+        if test(Standing(verdict=now, before=before, identical=same)):
+            earlier = Exact(Coalesce("baseline__verdict", Value("")), before)
+            found |= Q(earlier, Exact(IDENTICAL, same), verdict=now)
+    return found
+
+
+def changed(rubric: Rubric, change: Change) -> Q:
+    return matching(rubric, lambda standing: standing.change(rubric) == change)
 
 
 def added(run: Run) -> ItemQuerySet:

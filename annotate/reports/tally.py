@@ -1,12 +1,43 @@
 """Verdict counts, pass rates, means and changes for any group of items."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from annotate.agreement.paired import PairedTest, paired_test
 from annotate.agreement.standing import Change, Standing
-from rubrics.spec import Means, Rubric
+from rubrics.spec import Dimension, Means, Rubric
+
+
+class Measure(NamedTuple):
+    """What a mean is taken of: a dimension, perhaps for one context tag only."""
+
+    dimension: Dimension
+    place: int
+    tag: str | None = None
+
+    @property
+    def key(self) -> str:
+        return self._titled(self.dimension.key)
+
+    @property
+    def name(self) -> str:
+        return self._titled(self.dimension.name)
+
+    def _titled(self, title: str) -> str:
+        if self.tag is None:
+            return title
+        return f"{title} ({self.tag.replace('_', ' ') or 'untagged'})"
+
+
+def measures(rubric: Rubric, tags: Collection[str]) -> list[Measure]:
+    """Where queries have context tags, a dimension that can cluster is never pooled over them."""
+    return [
+        Measure(dimension, place, tag)
+        for place, dimension in enumerate(rubric.dimensions)
+        for tag in (sorted(tags, reverse=True) if dimension.clustering and any(tags) else [None])
+    ]
 
 
 @dataclass
@@ -15,12 +46,12 @@ class Tally:
 
     rubric: Rubric
     standings: Counter[Standing] = field(default_factory=Counter)
-    scores: Counter[Means] = field(default_factory=Counter)
+    scores: Counter[tuple[str, Means]] = field(default_factory=Counter)  # With the context tag.
 
-    def add(self, standing: Standing, scores: Means | None, items: int) -> None:
+    def add(self, standing: Standing, tag: str, scores: Means | None, items: int) -> None:
         self.standings[standing] += items
         if scores:
-            self.scores[scores] += items
+            self.scores[tag, scores] += items
 
     def waive(self, standing: Standing) -> None:
         """Mark one of the items that were added."""
@@ -84,12 +115,12 @@ class Tally:
             lost=self.count(lambda s: s.verdict in others and s.before in passing),
         )
 
-    @property
-    def means(self) -> Means:
-        return tuple(self._mean(place) for place in range(len(self.rubric.keys)))
-
-    def _mean(self, place: int) -> float | None:
-        counts = [(x, n) for scores, n in self.scores.items() if (x := scores[place]) is not None]
+    def mean(self, measure: Measure) -> float | None:
+        counts = [
+            (score, items)
+            for (tag, scores), items in self.scores.items()
+            if measure.tag in (None, tag) and (score := scores[measure.place]) is not None
+        ]
         return sum(x * n for x, n in counts) / sum(n for _, n in counts) if counts else None
 
     def _share(self, items: int) -> float | None:

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from annotate.agreement.final import State
 from annotate.agreement.standing import Change, Standing, has_fallen
 from annotate.models import Item, Run, Study, Waiver
 from annotate.reports.standings import STANDING, missing, standing_from
-from rubrics.spec import Means, Rubric
+from rubrics.spec import Means
 
 
 class Triaged(NamedTuple):
@@ -30,13 +29,12 @@ class Waivers:
             self.by_key[waiver.key].append(waiver)
 
     def on_items(self, runs: Sequence[Run]) -> Iterator[Triaged]:
-        """Only a settled non-PASS or regression can be waived, or stand."""
         rows = Item.objects.filter(
-            run__in=runs, state=State.SETTLED, key__in=self.stored.values("key")
+            run__in=runs, key__in=self.stored.values("key")
         ).values_list("run", "pk", "key", "scores", "baseline__run", *STANDING)
         for run, item, key, scores, baseline_run, *columns in rows:
             standing, waiver = standing_from(columns), self._latest(run, key)
-            if waiver is None or not _is_for_triage(self.rubric, standing):
+            if waiver is None or not standing.is_for_triage(self.rubric):
                 continue
             regressed = standing.change(self.rubric) == Change.WORSE
             if regressed and waiver.run_id != run and waiver.run_id < baseline_run:
@@ -65,7 +63,3 @@ class Waivers:
         if scores is None or waiver.scores is None:
             return scores == waiver.scores and waiver.run_id == run
         return not has_fallen(self.rubric, scores, waiver.scores)
-
-
-def _is_for_triage(rubric: Rubric, standing: Standing) -> bool:
-    return standing.verdict not in rubric.passing or standing.change(rubric) == Change.WORSE

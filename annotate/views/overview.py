@@ -1,13 +1,45 @@
 """Can we ship?"""
 
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotate.access import Request, in_run
-from annotate.models import Member, Role, Run
+from annotate.access import Request, hides_scores, in_run
+from annotate.forms.studies import RatersWantedForm
+from annotate.models import Member, Role, Run, Seat
+from annotate.reports.gate import checks, judge_warning
+from annotate.reports.progress import short_of_raters
+from annotate.reports.recorded import differences
 from annotate.reports.results import Results
+from annotate.reports.trend import trend
 
 
 @in_run(Role.REVIEWER)
 def overview(request: Request, member: Member, run: Run) -> HttpResponse:
-    return render(request, "results/overview.html", {"results": Results(run)})
+    results = Results(run)
+    # Totals give no item away, but a category may hold a single item.
+    hidden = hides_scores(member, run)
+    context = {
+        "results": results,
+        "hidden": hidden,
+        "compares": run.baseline and not hides_scores(member, run.baseline),
+        "categories": [] if hidden else results.by("category"),
+        "trend": trend(results),
+        "judge_warning": judge_warning(results),
+        "cut_short": run.items.filter(response__cut_short=True).count(),
+        "differences": list(differences(run)),
+        "shortfall": short_of_raters(run).count(),
+        "can_rate": Seat.objects.free(member.study).filter(item__run=run).open_to(member.rater).exists(),
+        "jobs": member.study.jobs.unfinished().order_by("pk"),
+        "raters_form": RatersWantedForm(initial={"raters_wanted": run.raters_wanted}),
+        **_decision(results),
+    }
+    return render(request, "results/overview.html", context)
+
+
+def _decision(results: Results) -> dict[str, Any]:
+    if not results.rubric.bands:
+        return {}
+    gate = results.gate()
+    return {"gate": gate, "checks": checks(gate, has_baseline=bool(results.run.baseline_id))}

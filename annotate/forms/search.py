@@ -1,0 +1,114 @@
+"""The item browser's filters. Other pages link to them, so the field names are fixed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+
+from annotate.agreement.escalation import Reason
+from annotate.agreement.final import Source, State
+from annotate.agreement.standing import Change
+from annotate.models import Response
+from annotate.models.items import ItemQuerySet
+from annotate.models.studies import Study
+from annotate.reports.groupings import NONE
+from annotate.reports.search import MARKS, Search
+from annotate.templatetags.scores import words
+
+MOST_CHOICES = 200
+Choices = list[tuple[str, str]]
+
+
+def _named(names: Iterable[str]) -> Choices:
+    return [(name, words(name)) for name in names]
+
+
+def _verbatim(names: Iterable[str]) -> Choices:
+    return [(name, name) for name in names]
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search", max_length=200, widget=forms.SearchInput)
+    verdict = forms.ChoiceField()
+    state = forms.ChoiceField()
+    change = forms.ChoiceField(label="Against the baseline")
+    category = forms.CharField(widget=forms.Select, strip=False)
+    runs = forms.ChoiceField(choices=[("", "This run"), ("all", "All runs")])
+    source = forms.ChoiceField(label="Final score from")
+    reason = forms.ChoiceField(label="Escalated for")
+    rater = forms.ChoiceField(label="Rated by")
+    dimension = forms.ChoiceField()
+    score = forms.TypedChoiceField(coerce=int, empty_value=None)
+    boundary = forms.ChoiceField(label="People split on")
+    path = forms.ChoiceField()
+    context_tag = forms.ChoiceField()
+    pattern = forms.ChoiceField()
+    mark = forms.ChoiceField(label="Marked as")
+    column = forms.CharField(label="The file's column", widget=forms.Select, strip=False)
+    value = forms.CharField(label="Its value", strip=False)
+
+    FIRST = ("q", "verdict", "state", "change", "category", "runs")
+
+    def __init__(self, data: Any, *, study: Study, items: ItemQuerySet) -> None:
+        super().__init__(data)
+        for field in self.fields.values():
+            field.required = field.widget.is_required = False
+        for name, choices in (_fixed_choices(study) | self._found_choices(items)).items():
+            field = self.fields[name]
+            chooser: Any = field if isinstance(field, forms.ChoiceField) else field.widget
+            chooser.choices = [("", "Any"), *choices]
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if data.get("score") is not None and data.get("dimension") == "":
+            self.add_error("dimension", "Choose the dimension that has this score.")
+        if data.get("value") and data.get("column") == "":
+            self.add_error("column", "Choose the column that has this value.")
+
+    def search(self) -> Search:
+        return Search(**{name: x for name, x in self.cleaned_data.items() if name != "runs"})
+
+    def first_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.FIRST]
+
+    def other_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.FIRST]
+
+    def uses_other_fields(self) -> bool:
+        return any(field.data for field in self.other_fields())
+
+    def _found_choices(self, items: ItemQuerySet) -> dict[str, Choices]:
+        """Only suggestions: a link may name a category or column beyond them."""
+        categories = items.order_by("category").values_list("category", flat=True).distinct()
+        sample = Response.objects.filter(item__in=items.values("pk")[:MOST_CHOICES])
+        found = {
+            "category": {name or NONE for name in categories[:MOST_CHOICES]},
+            "column": {name for row in sample.values_list("extra", flat=True) for name in row},
+        }
+        return {
+            name: _verbatim(sorted((names | {self.data.get(name, "")}) - {""}))
+            for name, names in found.items()
+        }
+
+
+def _fixed_choices(study: Study) -> dict[str, Choices]:
+    rubric = study.rubric
+    return {
+        "verdict": _verbatim([*reversed(rubric.ranks), "none"]),
+        "state": _named(State),
+        "change": _named(Change),
+        "source": _named(Source),
+        "reason": _named(Reason.__members__),
+        "rater": _verbatim(study.raters.order_by("name").values_list("name", flat=True)),
+        "dimension": [(each.key, each.name) for each in rubric.dimensions],
+        "score": _verbatim(map(str, rubric.scale.values)),
+        "boundary": [
+            (f"{each.key}:{score}", f"{each.name} {score} against {score + 1}")
+            for each in rubric.dimensions
+            for score in rubric.scale.values[:-1]
+        ],
+        "path": [*((each.key, each.name) for each in rubric.paths), (NONE, NONE)],
+        "context_tag": _named(["required", "optional", "not_applicable", NONE]),
+        "pattern": [(each.key, each.name) for each in rubric.patterns],
+        "mark": _named(MARKS),
+    }

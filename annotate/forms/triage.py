@@ -1,0 +1,29 @@
+from typing import Any
+
+from django import forms
+
+from annotate.models import Item, Waiver
+from annotate.models.fields import pack, unpack
+from rubrics.spec import Means
+
+
+class TriageForm(forms.Form):
+    """Its two buttons send `decision`."""
+
+    seen = forms.CharField(max_length=500, required=False, widget=forms.HiddenInput)
+    decision = forms.ChoiceField(choices=[("waived", "Waive"), ("stands", "It stands")])
+    reason = forms.CharField(max_length=2000)
+    ticket = forms.CharField(max_length=200, required=False)
+    carries = forms.BooleanField(label="A waiver carries to later runs", required=False)
+
+    def __init__(self, data: Any = None, *, item: Item, decided: Waiver | None = None) -> None:
+        initial: dict[str, Any] = {"seen": pack(item.scores or ()), "carries": True}
+        if decided:
+            initial |= {"ticket": decided.ticket}
+        super().__init__(data, initial=initial, auto_id=f"%s-{item.pk}")
+
+    def clean_seen(self) -> Means | None:
+        try:
+            return unpack(self.cleaned_data["seen"]) if self.cleaned_data["seen"] else None
+        except ValueError as error:
+            raise forms.ValidationError("Reload the page and try again.") from error

@@ -1,0 +1,39 @@
+"""Everything that was said about one item, oldest first."""
+
+from typing import NamedTuple
+
+from annotate.models import Item, Rating, Ruling, Waiver
+from annotate.reports.recorded import derived_verdict
+from rubrics.spec import Rubric
+from rubrics.verdict import capped
+
+
+class Entry(NamedTuple):
+    kind: str
+    record: Rating | Ruling | Waiver
+    verdict: str | None = None
+    superseded: bool = False
+    over_ceiling: bool = False
+
+
+def history(item: Item, rubric: Rubric) -> list[Entry]:
+    """Waivers are those of the query, in the item's run and the runs before it."""
+    ratings = list(item.ratings.select_related("rater").order_by("revision"))
+    latest = {rating.rater_id: rating for rating in ratings}
+    entries = [_scored("rating", each, item, rubric, latest[each.rater_id].pk) for each in ratings]
+    for ruling in item.rulings.select_related("reviewer"):
+        entries.append(_scored("ruling", ruling, item, rubric, item.ruling_id))
+    waivers = Waiver.objects.filter(run__study=item.run.study_id, run__lte=item.run_id, key=item.key)
+    entries += [Entry("waiver", each) for each in waivers.select_related("run", "reviewer")]
+    return sorted(entries, key=lambda entry: (entry.record.created_at, entry.record.pk))
+
+
+def _scored(kind: str, record: Rating | Ruling, item: Item, rubric: Rubric, latest: int) -> Entry:
+    scores, fresh = record.scores, item.fresh_account
+    return Entry(
+        kind,
+        record,
+        derived_verdict(rubric, scores, fresh_account=fresh),
+        superseded=record.pk != latest,
+        over_ceiling=capped(rubric, scores, fresh_account=fresh) != scores,
+    )

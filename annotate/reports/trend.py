@@ -1,0 +1,44 @@
+"""How results moved from run to run, in all and query by query."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Count, Q
+
+from annotate.agreement.standing import Standing
+from annotate.models import Item, Run
+from annotate.reports.results import Results
+from annotate.reports.tally import Tally
+
+MOST_RUNS = 20
+
+
+class Cell(NamedTuple):
+    run: Run
+    item: Item | None  # None where the run lacks the query, or its scores are hidden.
+    hidden: bool
+
+
+def trend(results: Results) -> dict[Run, Tally]:
+    """The runs that lead up to this one, and this one last."""
+    run = results.run
+    earlier = list(run.study.runs.filter(pk__lt=run.pk).order_by("-pk")[: MOST_RUNS - 1])[::-1]
+    tallies = {each.pk: Tally(results.rubric) for each in earlier}
+    rows = Item.objects.filter(run__in=earlier).values_list("run", "verdict", "context_tag", "scores")
+    for pk, verdict, tag, scores, items in rows.annotate(items=Count("*")):
+        tallies[pk].add(Standing(verdict), tag, scores, items)
+    for pk, _, standing, _ in results.waivers.on_items(earlier):
+        tallies[pk].waive(Standing(standing.verdict, waived=standing.waived))
+    return {**{each: tallies[each.pk] for each in earlier}, run: results.tally}
+
+
+def grid(keys: Sequence[str], runs: Sequence[Run], visible: Q) -> dict[str, list[Cell]]:
+    """For each query, a cell per run."""
+    items = Item.objects.filter(run__in=runs, key__in=keys)
+    hidden = set(items.exclude(visible).values_list("key", "run"))
+    shown = items.filter(visible).only("key", "run", "verdict", "scores", "state")
+    found = {(item.key, item.run_id): item for item in shown}
+    return {
+        key: [Cell(run, found.get((key, run.pk)), (key, run.pk) in hidden) for run in runs]
+        for key in keys
+    }

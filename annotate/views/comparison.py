@@ -1,0 +1,98 @@
+"""What changed: against the baseline, and over all the runs."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from annotate.access import Request, baseline_visible_to, hides_scores, in_run, scores_visible_to
+from annotate.agreement.standing import Change
+from annotate.forms.baseline import BaselineForm
+from annotate.models import Member, Role, Run
+from annotate.models.items import ItemQuerySet
+from annotate.reports.gate import judge_warning
+from annotate.reports.groupings import GROUPINGS
+from annotate.reports.results import Results
+from annotate.reports.standings import added, changed, removed
+from annotate.reports.trend import grid, trend
+from annotate.views.returning import go_back
+from annotate.workflow.runs import set_baseline
+from rubrics.errors import Refusal
+
+PAIRS_PER_PAGE = 10
+QUERIES_PER_PAGE = 30
+
+
+@in_run(Role.REVIEWER)
+def comparison(request: Request, member: Member, run: Run) -> HttpResponse:
+    results = Results(run)
+    counts = {
+        **(results.tally.changes if results.rubric.bands else {}),
+        "added": results.added,
+        "removed": results.removed,
+        "both": results.tally.items - results.added,
+    }
+    show = request.GET.get("show") or next((name for name, n in counts.items() if n), "both")
+    if show not in counts:
+        raise Http404
+    pairs = _listed(run, show).filter(scores_visible_to(member))
+    if show != "removed":
+        pairs = pairs.filter(baseline_visible_to(member))
+    pairs = pairs.order_by("pk").prefetch_related("response", "baseline__response")
+    context = {
+        "results": results,
+        "counts": counts,
+        "show": show,
+        "page": Paginator(pairs, PAIRS_PER_PAGE).get_page(request.GET.get("page")),
+        "hidden": hides_scores(member, run, run.baseline),
+        "judge_warning": judge_warning(results),
+        "form": BaselineForm(run=run),
+    }
+    return render(request, "results/comparison.html", context)
+
+
+@in_run(Role.REVIEWER)
+def breakdown(request: Request, member: Member, run: Run) -> HttpResponse:
+    results, hidden = Results(run), hides_scores(member, run, run.baseline)
+    tables = {} if hidden else {name: rows for name in GROUPINGS if (rows := results.by(name))}
+    context = {"results": results, "hidden": hidden, "tables": tables}
+    return render(request, "results/breakdown.html", context)
+
+
+@in_run(Role.REVIEWER)
+def trends(request: Request, member: Member, run: Run) -> HttpResponse:
+    results = Results(run)
+    tallies = trend(results)
+    queries = run.items.order_by("pk").values_list("key", "response__query")
+    page = Paginator(queries, QUERIES_PER_PAGE).get_page(request.GET.get("page"))
+    cells = grid([key for key, _ in page], list(tallies), scores_visible_to(member))
+    context = {
+        "results": results,
+        "trend": tallies,
+        "judges_changed": len({each.judge_id for each in tallies}) > 1,
+        "page": page,
+        "rows": [(key, query, cells[key]) for key, query in page],
+        "hidden": hides_scores(member, run, run.baseline),
+    }
+    return render(request, "results/trends.html", context)
+
+
+@in_run(Role.OWNER)
+@require_POST
+def baseline(request: Request, member: Member, run: Run) -> HttpResponse:
+    form = BaselineForm(request.POST, run=run)
+    try:
+        if not form.is_valid():
+            raise Refusal("Choose another run of this study as the baseline.")
+        set_baseline(run=run, baseline=form.cleaned_data["baseline"], by=request.user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return go_back(request, member.study.get_absolute_url())
+
+
+def _listed(run: Run, show: str) -> ItemQuerySet:
+    lists = {"added": added(run), "removed": removed(run), "both": run.items.exclude(baseline=None)}
+    if show in lists:
+        return lists[show]
+    return run.items.filter(changed(run.study.rubric, Change(show)))

@@ -1,0 +1,43 @@
+"""Triage: a known shortfall is waived, or it stands."""
+
+from annotate.models import Item, Member, Run, Waiver
+from annotate.reports.triage import for_triage
+from annotate.workflow.events import record_event
+from annotate.workflow.locking import writing
+from rubrics.errors import Refusal
+from rubrics.spec import Means
+
+
+def record_waiver(
+    *,
+    run: Run,
+    item: Item,
+    member: Member,
+    seen: Means | None,
+    waived: bool,
+    reason: str,
+    ticket: str = "",
+    carries: bool = True,
+) -> Waiver:
+    """For a missing query `item` is the baseline's. `seen` is its scores as the reviewer saw them."""
+    if not reason.strip():
+        raise Refusal("Give a reason: it goes into the record of the release.")
+    with writing(member.study):
+        run.refresh_from_db(fields=["baseline"])
+        listed = for_triage(run).filter(pk=item.pk).first()
+        if listed is None:
+            raise Refusal("Only a settled non-PASS, a regression or a missing query is triaged.")
+        if listed.scores != seen:
+            raise Refusal("This item's scores changed while you had it open. Look again.")
+        action, detail = "waived" if waived else "upheld", f"{item.key} in {run}: {reason}"
+        record_event(study=member.study, by=member.user, action=action, detail=detail)
+        return Waiver.objects.create(
+            run=run,
+            key=item.key,
+            reviewer=member.rater,
+            waived=waived,
+            carries=carries and waived,
+            scores=listed.scores if listed.run_id == run.pk else None,
+            reason=reason,
+            ticket=ticket,
+        )
