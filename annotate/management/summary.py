@@ -11,6 +11,7 @@ from annotate.formats.problems import printable
 from annotate.reports.gate import checks, judge_warning
 from annotate.reports.groupings import NONE
 from annotate.reports.recorded import differences
+from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
 from annotate.templatetags.scores import percent, score, scores, words
 
@@ -20,7 +21,7 @@ MOST_ROWS = 25
 def summarise(results: Results, *, colour: bool) -> str:
     console = Console(force_terminal=colour)
     with console.capture() as captured:
-        for section in (_verdicts, _gate, _comparison, _categories, _recorded):
+        for section in (_verdicts, _gate, _comparison, _categories, _agreement, _recorded):
             if parts := list(section(results)):
                 for part in parts:
                     console.print(part, soft_wrap=isinstance(part, Text))
@@ -72,6 +73,18 @@ def _categories(results: Results) -> Iterator[RenderableType]:
     if rows:
         measures = (measure.key for measure in results.measures)
         yield _table(["Category", *map(str.capitalize, counts), *measures], rows)
+
+
+def _agreement(results: Results) -> Iterator[RenderableType]:
+    agreement = Agreement(results.run)
+    yield _line(f"Agreement between people, on {agreement.shared_items:,} shared items", "bold")
+    if agreement.shared_items:
+        rows = (
+            [each.name, str(each.reliability.figures()["alpha_ordinal"]), each.reliability.standing]
+            for each in agreement.measures
+        )
+        yield _table(["", "Ordinal alpha", ""], rows)
+    yield from (_line(str(finding)) for finding in agreement.findings)
 
 
 def _recorded(results: Results) -> Iterator[RenderableType]:

@@ -7,6 +7,7 @@ from typing import Any
 from annotate.agreement.escalation import is_worse, reason_names
 from annotate.models import Run, Waiver
 from annotate.reports.recorded import recorded_verdicts
+from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, added, removed, standing_from
 from rubrics.verdict import total
@@ -43,6 +44,7 @@ def summary_document(results: Results) -> dict[str, Any]:
         "means": {measure.key: mean for measure, mean in results.means},
         "gate": results.gate().decision.value if rubric.bands else None,
         "comparison": _comparison(results) if run.baseline else None,
+        **Agreement(run).as_json(),
     }
 
 

@@ -23,7 +23,9 @@ def history(item: Item, rubric: Rubric) -> list[Entry]:
     entries = [_scored("rating", each, item, rubric, latest[each.rater_id].pk) for each in ratings]
     for ruling in item.rulings.select_related("reviewer"):
         entries.append(_scored("ruling", ruling, item, rubric, item.ruling_id))
-    waivers = Waiver.objects.filter(run__study=item.run.study_id, run__lte=item.run_id, key=item.key)
+    waivers = Waiver.objects.filter(
+        run__study=item.run.study_id, run__lte=item.run_id, key=item.key
+    )
     entries += [Entry("waiver", each) for each in waivers.select_related("run", "reviewer")]
     return sorted(entries, key=lambda entry: (entry.record.created_at, entry.record.pk))
 

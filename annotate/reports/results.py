@@ -67,7 +67,9 @@ class Results:
     def by(self, grouping: str) -> list[Row]:
         """A row for each value of one of `GROUPINGS`, or none if no item has a value."""
         tallies = self._tallies(GROUPINGS[grouping])
-        names = sorted(tallies, key=lambda name: (not name, name.casefold())) if any(tallies) else []
+        names = (
+            sorted(tallies, key=lambda name: (not name, name.casefold())) if any(tallies) else []
+        )
         return [Row(n, tallies[n], [tallies[n].mean(m) for m in self.measures]) for n in names]
 
     def _tallies(self, name: Combinable) -> dict[str, Tally]:

@@ -24,7 +24,9 @@ def trend(results: Results) -> dict[Run, Tally]:
     run = results.run
     earlier = list(run.study.runs.filter(pk__lt=run.pk).order_by("-pk")[: MOST_RUNS - 1])[::-1]
     tallies = {each.pk: Tally(results.rubric) for each in earlier}
-    rows = Item.objects.filter(run__in=earlier).values_list("run", "verdict", "context_tag", "scores")
+    rows = Item.objects.filter(run__in=earlier).values_list(
+        "run", "verdict", "context_tag", "scores"
+    )
     for pk, verdict, tag, scores, items in rows.annotate(items=Count("*")):
         tallies[pk].add(Standing(verdict), tag, scores, items)
     for pk, _, standing, _ in results.waivers.on_items(earlier):

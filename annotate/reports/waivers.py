@@ -29,9 +29,9 @@ class Waivers:
             self.by_key[waiver.key].append(waiver)
 
     def on_items(self, runs: Sequence[Run]) -> Iterator[Triaged]:
-        rows = Item.objects.filter(
-            run__in=runs, key__in=self.stored.values("key")
-        ).values_list("run", "pk", "key", "scores", "baseline__run", *STANDING)
+        rows = Item.objects.filter(run__in=runs, key__in=self.stored.values("key")).values_list(
+            "run", "pk", "key", "scores", "baseline__run", *STANDING
+        )
         for run, item, key, scores, baseline_run, *columns in rows:
             standing, waiver = standing_from(columns), self._latest(run, key)
             if waiver is None or not standing.is_for_triage(self.rubric):

@@ -42,7 +42,9 @@ def verdict_bar(tally: Tally) -> dict[str, Any]:
 @register.inclusion_tag("results/line_chart.html")
 def pass_rate_chart(trend: dict[Run, Tally], min_pass: float) -> dict[str, Any]:
     tallies = list(trend.values())
-    texts = [f"{percent(t.pass_rate)}, {percent(t.waived_pass_rate)} after waivers" for t in tallies]
+    texts = [
+        f"{percent(t.pass_rate)}, {percent(t.waived_pass_rate)} after waivers" for t in tallies
+    ]
     raw = [tally.pass_rate if tally.scored else None for tally in tallies]
     waived = [tally.waived_pass_rate if tally.scored else None for tally in tallies]
     ends = [share for share in (0, 1) if abs(share - min_pass) > 0.15]

@@ -11,8 +11,8 @@ from annotate.models import Item, Member, Role, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.history import history
 from annotate.reports.results import Results
-from annotate.reports.triage import for_triage
 from annotate.reports.trend import MOST_RUNS
+from annotate.reports.triage import for_triage
 
 PER_PAGE = 50
 

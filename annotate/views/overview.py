@@ -9,8 +9,10 @@ from annotate.access import Request, hides_scores, in_run
 from annotate.forms.studies import RatersWantedForm
 from annotate.models import Member, Role, Run, Seat
 from annotate.reports.gate import checks, judge_warning
+from annotate.reports.pass_rate import honest_pass_rate
 from annotate.reports.progress import short_of_raters
 from annotate.reports.recorded import differences
+from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
 from annotate.reports.trend import trend
 
@@ -25,12 +27,17 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         "hidden": hidden,
         "compares": run.baseline and not hides_scores(member, run.baseline),
         "categories": [] if hidden else results.by("category"),
+        "agreement": Agreement(run),
+        "rate": honest_pass_rate(run),
         "trend": trend(results),
         "judge_warning": judge_warning(results),
         "cut_short": run.items.filter(response__cut_short=True).count(),
         "differences": list(differences(run)),
         "shortfall": short_of_raters(run).count(),
-        "can_rate": Seat.objects.free(member.study).filter(item__run=run).open_to(member.rater).exists(),
+        "can_rate": Seat.objects.free(member.study)
+        .filter(item__run=run)
+        .open_to(member.rater)
+        .exists(),
         "jobs": member.study.jobs.unfinished().order_by("pk"),
         "raters_form": RatersWantedForm(initial={"raters_wanted": run.raters_wanted}),
         **_decision(results),

@@ -49,7 +49,9 @@ def _listing(
     request: Request, member: Member, run: Run, refused: dict[int, TriageForm]
 ) -> dict[str, Any]:
     results = Results(run)
-    lists = {name: items.filter(_visible(member, run)) for name, items in triage_lists(results).items()}
+    lists = {
+        name: items.filter(_visible(member, run)) for name, items in triage_lists(results).items()
+    }
     show = request.GET.get("show", "undecided")
     if show not in lists:
         raise Http404
@@ -66,7 +68,11 @@ def _listing(
         "show": show,
         "page": page,
         "rows": [
-            (item, decisions.get(item.pk), refused.get(item.pk) or TriageForm(item=item, decided=decisions.get(item.pk)))
+            (
+                item,
+                decisions.get(item.pk),
+                refused.get(item.pk) or TriageForm(item=item, decided=decisions.get(item.pk)),
+            )
             for item in page
         ],
         "hidden": hides_scores(member, run, run.baseline),

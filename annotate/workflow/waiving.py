@@ -19,7 +19,7 @@ def record_waiver(
     ticket: str = "",
     carries: bool = True,
 ) -> Waiver:
-    """For a missing query `item` is the baseline's. `seen` is its scores as the reviewer saw them."""
+    """For a missing query `item` is the baseline's. `seen` is the scores that were shown."""
     if not reason.strip():
         raise Refusal("Give a reason: it goes into the record of the release.")
     with writing(member.study):
