@@ -1,4 +1,4 @@
-"""The reviewer's scores for an item."""
+"""What the reviewer can do with an item: give it its scores, or ask for another rating."""
 
 from annotate.models import Item, Member, Ruling, Skip
 from annotate.workflow.events import record_event
@@ -13,26 +13,35 @@ class ItemChanged(Refusal):
     """Someone rated or ruled on the item after the reviewer opened it."""
 
 
-def edition(item: Item) -> int:
-    """Grows with every rating and ruling. A form carries it, to show what its reviewer saw."""
-    return item.ratings.counted().by_people().count() + item.rulings.count() + item.extra_raters
+def edition(item: Item) -> str:
+    """Changes with the text, and every rating and ruling. A form carries the one that it showed."""
+    changes = item.ratings.counted().by_people().count() + item.rulings.count() + item.extra_raters
+    return f"{item.ticket}.{changes}"
 
 
 def record_ruling(
     *,
     item: Item,
     member: Member,
-    seen: int,
+    seen: str,
     scores: Scores,
     reason: str,
     is_example: bool = False,
     is_gold: bool = False,
 ) -> Ruling:
+    """Sending the ruling that already holds, as a retry does, changes nothing."""
     check_scores(member.study.rubric, scores, fresh_account=item.fresh_account)
     if not reason.strip():
         raise Refusal("Give a reason: the raters will read it.")
+    if is_example and is_gold:
+        raise Refusal("Raters can look an example up, so it cannot also test them as a gold item.")
     with writing(member.study):
-        item = _unchanged(item, member, seen)
+        item = _afresh(item, member)
+        held = item.ruling if item.source == "ruling" else None
+        sent = (member.rater.pk, scores, reason, is_example, is_gold)
+        if held and sent == (held.reviewer_id, held.scores, held.reason, *_kept_as(item)):
+            return held
+        _refuse_if_changed(item, seen)
         ratings = latest_ratings([item])
         item.ruling = ruling = Ruling.objects.create(
             item=item,
@@ -49,23 +58,39 @@ def record_ruling(
         return ruling
 
 
-def ask_another_rater(*, item: Item, member: Member, seen: int) -> None:
+def takes_another_rater(item: Item) -> bool:
+    return not (item.vacancies or item.ruling_id or item.run.closed_at)
+
+
+def ask_another_rater(*, item: Item, member: Member, seen: str) -> None:
     with writing(member.study):
-        item = _unchanged(item, member, seen)
-        if item.run.closed_at or item.ruling_id:
-            raise Refusal("This item takes no more ratings: it is ruled on, or its run is closed.")
+        item = _afresh(item, member)
+        _refuse_if_changed(item, seen)
+        if not takes_another_rater(item):
+            raise Refusal(
+                "This item already waits for a rating, is ruled on, or its run is closed."
+            )
         # One more than it has, even where a file brought more ratings than the run wants.
         item.extra_raters += max(0, item.people - ratings_wanted(item.run, item)) + 1
         item.save(update_fields=["extra_raters"])
         # The reviewer has seen the scores, so the seat is for someone else.
         Skip.objects.get_or_create(item=item, rater=member.rater)
         settle(item.run, [item])
+        detail = f"for another rating of {item.key} in {item.run}"
+        record_event(study=member.study, by=member.user, action="asked", detail=detail)
 
 
-def _unchanged(item: Item, member: Member, seen: int) -> Item:
+def _afresh(item: Item, member: Member) -> Item:
     """The item as it is now, under the lock."""
-    item = Item.objects.select_related("run").get(pk=item.pk)
+    item = Item.objects.select_related("run", "ruling").get(pk=item.pk)
     item.run.study = member.study
+    return item
+
+
+def _kept_as(item: Item) -> tuple[bool, bool]:
+    return item.is_example, item.is_gold
+
+
+def _refuse_if_changed(item: Item, seen: str) -> None:
     if edition(item) != seen:
         raise ItemChanged("This item changed while you had it open. Look again before you decide.")
-    return item

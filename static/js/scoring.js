@@ -77,8 +77,9 @@ function score(key) {
   const finishes = !scoreOf(openDimension()) || step(1) === openDimension();
   input.checked = true;
   changed();
-  open(unscored() ?? (finishes ? openDimension() : step(1)));
-  if (finishes && !unscored()) form().querySelector("textarea[required]")?.focus();
+  const reason = finishes && !unscored() && form().querySelector("textarea[required]");
+  if (reason) reason.focus();
+  else open(unscored() ?? step(1));
   return true;
 }
 

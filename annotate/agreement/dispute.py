@@ -1,0 +1,44 @@
+"""Where the opinions on one item part, and what a ruling can start from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotate.agreement.escalation import enough_of
+from rubrics.spec import Dimension, Rubric, Scores
+from rubrics.verdict import verdict
+
+
+@dataclass(frozen=True)
+class Dispute:
+    rubric: Rubric
+    opinions: Sequence[Scores]  # As they count under a ceiling.
+
+    @property
+    def verdicts(self) -> list[str]:
+        """Those that anyone reached, the best first."""
+        reached = {verdict(self.rubric, scores) for scores in self.opinions}
+        return [name for name in reversed(self.rubric.ranks) if name in reached]
+
+    @property
+    def agreed(self) -> Scores:
+        """None for a dimension on which too few gave the same score."""
+        return tuple(map(_agreed, self._columns))
+
+    @property
+    def widest(self) -> tuple[Dimension, int]:
+        """The dimension whose scores are furthest apart, and how far."""
+        gaps = [max(column) - min(column) if column else 0 for column in self._columns]
+        return self.rubric.dimensions[gaps.index(max(gaps))], max(gaps)
+
+    @property
+    def _columns(self) -> list[list[int]]:
+        return [
+            [score for scores in self.opinions if (score := scores[place]) is not None]
+            for place in range(len(self.rubric.dimensions))
+        ]
+
+
+def _agreed(scores: list[int]) -> int | None:
+    enough = enough_of(len(scores))
+    return next((score for score, count in Counter(scores).items() if count >= enough), None)

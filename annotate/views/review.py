@@ -1,0 +1,113 @@
+"""The review desk. One request saves a ruling and brings the next item."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
+from django_htmx.http import HttpResponseClientRedirect, push_url
+
+from annotate.access import Request, in_run, scores_visible_to
+from annotate.agreement.final import Source, State
+from annotate.forms.review import RulingForm
+from annotate.models import Item, Member, Role, Run
+from annotate.reports.desk import Queue, dispute_over, opinions_on
+from annotate.reports.progress import short_of_raters
+from annotate.workflow.ruling import ask_another_rater, edition, record_ruling, takes_another_rater
+from annotate.workflow.settling import latest_ratings
+from rubrics.errors import Refusal
+
+
+@in_run(Role.REVIEWER)
+def review(request: Request, member: Member, run: Run) -> HttpResponse:
+    queue = Queue(run, scores_visible_to(member))
+    if "item" not in request.GET:
+        first = queue.ready or queue.waiting
+        return _show(request, queue, _item(run, first[0].item.pk) if first else None)
+    item = _item(run, request.GET["item"])
+    if not run.items.filter(queue.visible, pk=item.pk).exists():
+        return render(request, "review/empty.html", {"withheld": True})
+    if request.method != "POST":
+        return _show(request, queue, item)
+    form = RulingForm(request.POST, rubric=member.study.rubric)
+    try:
+        done = _decide(request, item, form)
+    except Refusal as refusal:
+        typed = {"chosen": form.scores, "complete": form.is_valid()}
+        typed |= {name: request.POST.get(name, "") for name in ("reason", "keep")}
+        return _show(request, queue, _item(run, item.pk), refusal=refusal, **typed)
+    response = _move_on(request, queue, item, done)
+    response["Draft-Saved"] = "yes"
+    return response
+
+
+def _item(run: Run, pk: int | str) -> Item:
+    if not str(pk).isdecimal() or len(str(pk)) > 18:
+        raise Http404
+    return get_object_or_404(run.items.select_related("response", "ruling__reviewer"), pk=pk)
+
+
+def _decide(request: Request, item: Item, form: RulingForm) -> str:
+    """Returns what was done, in words."""
+    seen = request.POST.get("seen", "")
+    if "another" in request.POST:
+        ask_another_rater(item=item, member=request.member, seen=seen)
+        return f"#{item.key} goes to another rater."
+    for errors in form.errors.values():
+        raise Refusal(str(errors[0]))
+    record_ruling(
+        item=item,
+        member=request.member,
+        seen=seen,
+        scores=form.scores,
+        reason=form.cleaned_data["reason"],
+        is_example=form.cleaned_data["keep"] == "example",
+        is_gold=form.cleaned_data["keep"] == "gold",
+    )
+    return f"Ruled on #{item.key}."
+
+
+def _move_on(request: Request, queue: Queue, last: Item, done: str) -> HttpResponse:
+    """To the item below it in the queue, or else the gravest. One from elsewhere stays open."""
+    ready = {str(entry.item.pk): entry.item for entry in queue.ready}
+    following = ready.get(request.POST.get("following", "")) or next(iter(ready.values()), None)
+    item = following if last.state == State.NEEDS_RULING else last
+    query = {"run": queue.run.label} | ({"item": str(item.pk)} if item else {})
+    url = f"{request.path}?{urlencode(query)}"
+    if request.htmx and item:
+        shown = _show(request, queue, _item(queue.run, item.pk), done=done, last=last)
+        return push_url(shown, url)
+    messages.success(request, done)
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def _show(request: Request, queue: Queue, item: Item | None, **context: Any) -> HttpResponse:
+    if item is None:
+        unrated = queue.run.items.filter(state=State.NEEDS_RATING).count()
+        context = {"withheld": queue.withholds, "unrated": unrated}
+        return render(request, "review/empty.html", context)
+    study = request.member.study
+    dispute = dispute_over(queue.run, item, latest_ratings([item])[item.pk])
+    ruling = item.ruling if item.source == Source.RULING else None
+    baselines = Item.objects.filter(queue.visible, pk=item.baseline_id)
+    context = {
+        "rubric": study.rubric,
+        "queue": queue,
+        "neighbours": queue.neighbours(item),
+        "item": item,
+        "baseline": baselines.select_related("response").first(),
+        "opinions": opinions_on(item, study.rubric),
+        "disputed": [place for place, score in enumerate(dispute.agreed) if score is None],
+        "chosen": ruling.scores if ruling else dispute.agreed,
+        "complete": bool(ruling),
+        "reason": ruling.reason if ruling else "",
+        "keep": "example" if item.is_example else "gold" if item.is_gold else "",
+        "seen": edition(item),
+        "takes_another": takes_another_rater(item),
+        "nobody_left": item.vacancies and short_of_raters(queue.run).filter(pk=item.pk).exists(),
+        "examples_url": reverse("examples", args=[study.slug]),
+    } | context
+    page = "review/desk.html"
+    return render(request, f"{page}#desk" if request.htmx else page, context)
