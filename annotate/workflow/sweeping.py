@@ -6,9 +6,11 @@ from django.utils import timezone
 from annotate.models import Run, SignInLink
 from annotate.workflow.locking import Task, holding, writing
 from annotate.workflow.runs import erase_run
+from annotate.workflow.uploads import discard_abandoned_uploads
 
 
 def sweep() -> None:
+    discard_abandoned_uploads()
     for run in _abandoned_runs():
         erase_run(run)
     now = timezone.now()
