@@ -1,11 +1,12 @@
 """One module per area of the product."""
 
-from annotate.urls import accounts, agreement, files, results, review, scoring, studies
+from annotate.urls import accounts, agreement, files, judging, results, review, scoring, studies
 
 urlpatterns = [
     *files.urlpatterns,
     *accounts.urlpatterns,
     *agreement.urlpatterns,
+    *judging.urlpatterns,
     *results.urlpatterns,
     *review.urlpatterns,
     *scoring.urlpatterns,

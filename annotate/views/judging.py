@@ -1,0 +1,74 @@
+"""The Judge page: start a judge, watch it, and see whether to trust it."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotate.access import Request, administrator, in_run, require, scores_visible_to
+from annotate.forms.judging import EndpointForm, JudgeForm
+from annotate.judge.endpoint import KEY_VARIABLE
+from annotate.models import Member, Role, Run
+from annotate.workflow.judge_endpoint import set_endpoint, stored_endpoint
+from annotate.workflow.judge_input import cases, judgeable, prompt_for
+from annotate.workflow.judging import judging_jobs, start_judging
+from rubrics.errors import Refusal
+
+
+@in_run(Role.REVIEWER)
+def judge(request: Request, member: Member, run: Run) -> HttpResponse:
+    form = JudgeForm(request.POST or None, run=run)
+    if form.is_valid():
+        require(member, Role.OWNER, writes=True)
+        try:
+            job = start_judging(run=run, by=request.user, **form.cleaned_data)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        else:
+            return redirect("job", member.study.slug, job.pk)
+    context = {"form": form, "endpoint": stored_endpoint(), "job": judging_jobs(run).first()}
+    return render(request, "judging/judge.html", context | _figures(request, member, run))
+
+
+def _figures(request: Request, member: Member, run: Run) -> dict[str, Any]:
+    # NumPy is loaded by the pages that need it, not at start.
+    from annotate.reports.pass_rate import honest_pass_rate
+    from annotate.reports.trust import trust_report
+
+    visible = scores_visible_to(member)
+    if run.judge_id and run.items.exclude(visible).exists():
+        return {"hidden": True}
+    return {
+        "rate": honest_pass_rate(run),
+        "trust": trust_report(run, visible, chosen=request.GET.get("judge", "")),
+    }
+
+
+@in_run(Role.REVIEWER)
+def prompt(request: Request, member: Member, run: Run) -> HttpResponse:
+    """Exactly what would be sent, one item to a page."""
+    page = Paginator(judgeable(run).order_by("pk"), 1).get_page(request.GET.get("page"))
+    prompt = prompt_for(member.study)
+    shown = cases(run.items.filter(pk__in=[item.pk for item in page]))
+    sent = [message for _, case in shown for message in prompt.messages(case)]
+    return render(request, "judging/prompt.html", {"page": page, "prompt": prompt, "sent": sent})
+
+
+@administrator
+def endpoint(request: Request) -> HttpResponse:
+    stored = stored_endpoint()
+    form = EndpointForm(request.POST or None, initial=asdict(stored) if stored else None)
+    if form.is_valid():
+        set_endpoint(endpoint=form.endpoint(), by=request.user)
+        messages.success(request, "Saved." if form.endpoint() else "The judge is off.")
+        return redirect(request.get_full_path())
+    context = {
+        "form": form,
+        "variable": KEY_VARIABLE,
+        "has_key": bool(os.environ.get(KEY_VARIABLE)),
+    }
+    return render(request, "judging/endpoint.html", context)
