@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from rubrics.outline import Kind, outline
-from rubrics.spec import Rubric, Scores
+from rubrics.spec import Dimension, Rubric, Scores
 from rubrics.verdict import capped, verdict
 
 HEADINGS: dict[Kind, str] = {
@@ -108,14 +108,19 @@ def compare(old: Rubric, new: Rubric) -> Diff:
     return Diff(old, new, changes, *_verdict_changes(old, new))
 
 
-def reused_keys(one: Rubric, other: Rubric) -> list[str]:
-    """The dimension keys that both use, for something named or described differently."""
-    meanings = {each.key: (each.name, each.question, each.anchors) for each in other.dimensions}
-    return [
-        each.key
-        for each in one.dimensions
-        if each.key in meanings and meanings[each.key] != (each.name, each.question, each.anchors)
-    ]
+def counterparts(old: Rubric, new: Rubric) -> list[tuple[Dimension | None, Dimension | None]]:
+    """Every dimension of both, paired by key, else by name, else as the one that was replaced."""
+    left, right = list(old.dimensions), list(new.dimensions)
+    paired: dict[str, Dimension] = {}
+    for trait in ("key", "name"):
+        for ours, theirs in itertools.product(left[:], right[:]):
+            if getattr(ours, trait).lower() == getattr(theirs, trait).lower():
+                paired[ours.key] = theirs
+                left.remove(ours)
+                right.remove(theirs)
+    if paired and len(left) == len(right) == 1:
+        paired[left[0].key] = right.pop()
+    return [(each, paired.get(each.key)) for each in old.dimensions] + [(None, d) for d in right]
 
 
 def _verdict_changes(old: Rubric, new: Rubric) -> tuple[list[VerdictChange], str]:

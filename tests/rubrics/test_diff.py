@@ -83,6 +83,10 @@ def test_no_edit_to_any_field_is_missing_from_what_is_compared():
         assert outline(msgspec.convert(edited, Rubric)) != outline(STORED), (parents, last)
 
 
-def test_a_key_counts_as_reused_only_when_its_meaning_differs():
-    assert diff.reused_keys(RENAMED, DEFAULT) == ["C"]
-    assert diff.reused_keys(DRIFT, DEFAULT) == []
+def test_dimensions_find_their_counterparts_by_key_by_name_or_as_the_one_replaced():
+    def pairs(other):
+        return [(a and a.key, b and b.key) for a, b in diff.counterparts(DEFAULT, other)]
+
+    rekeyed = with_dimension(with_dimension(RENAMED, "C", key="L"), "T", key="V")
+    assert pairs(rekeyed) == [("R", "R"), ("C", "L"), ("T", "V")]
+    assert pairs(DRIFT) == [("R", None), ("C", None), ("T", None), (None, "D")]

@@ -1,0 +1,156 @@
+"""The same responses under two rubrics: the gap on each dimension, beside the verdicts."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from annotate.agreement.figure import Figure
+from annotate.agreement.final import State
+from annotate.agreement.gaps import WORTH_NAMING, is_beyond_chance
+from annotate.agreement.panel import Floats
+from annotate.agreement.student import Estimate, mean_figure
+from annotate.models import Item, Run
+from rubrics.diff import counterparts
+from rubrics.spec import Dimension, Means, Rubric
+
+
+class Scored(NamedTuple):
+    key: str
+    digest: int | None
+    pk: int
+    scores: Means
+    verdict: str
+    source: str
+
+
+class Pair(NamedTuple):
+    first: Scored
+    second: Scored
+
+
+@dataclass(frozen=True)
+class DimensionRow:
+    """A dimension of either rubric, beside its counterpart in the other if it has one."""
+
+    first: Dimension | None
+    second: Dimension | None
+    first_mean: float | None
+    second_mean: float | None
+    gap: Figure | None = None  # Second minus first. Only between equal scales.
+    higher: int = 0
+    lower: int = 0
+    beyond_chance: bool = False
+
+    @property
+    def size(self) -> float:
+        return abs(self.gap.value or 0) if self.gap else 0
+
+
+@dataclass(frozen=True)
+class Crossing:
+    first: Rubric
+    second: Rubric
+    pairs: list[Pair]
+
+    @property
+    def has_verdicts(self) -> bool:
+        return bool(self.first.bands and self.second.bands)
+
+    @property
+    def same_verdict_names(self) -> bool:
+        return self.first.ranks == self.second.ranks
+
+    @cached_property
+    def agreeing(self) -> int:
+        return sum(map(self._agree, self.pairs))
+
+    @property
+    def judge_against_people(self) -> int:
+        """On these, a gap may be between the raters and not between the rubrics."""
+        return sum((a.source == "judge") != (b.source == "judge") for a, b in self.pairs)
+
+    @property
+    def verdict_table(self) -> list[tuple[str, list[int]]]:
+        """Best first: a row for each verdict of the first rubric, a column for the second's."""
+        counts = Counter((first.verdict, second.verdict) for first, second in self.pairs)
+        return [
+            (row, [counts[row, column] for column in reversed(self.second.ranks)])
+            for row in reversed(self.first.ranks)
+        ]
+
+    @cached_property
+    def dimensions(self) -> list[DimensionRow]:
+        return [self._row(first, second) for first, second in counterparts(self.first, self.second)]
+
+    @property
+    def widest(self) -> DimensionRow | None:
+        wide = [row for row in self.dimensions if row.size >= WORTH_NAMING]
+        return max(wide, key=lambda row: (row.beyond_chance, row.size), default=None)
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(row.gap for row in self.dimensions)
+
+    def furthest_apart_first(self) -> list[Pair]:
+        apart = np.zeros(len(self.pairs))
+        for row in self.dimensions:
+            if row.gap:
+                apart += np.nan_to_num(abs(self._column(1, row.second) - self._column(0, row.first)))
+        agree = [self.has_verdicts and self._agree(pair) for pair in self.pairs]
+        return [self.pairs[at] for at in np.lexsort((-apart, agree))]
+
+    def _agree(self, pair: Pair) -> bool:
+        """Where the rubrics have different verdicts, all that they share is whether one passes."""
+        first, second = pair.first.verdict, pair.second.verdict
+        if self.same_verdict_names:
+            return first == second
+        return (first in self.first.passing) == (second in self.second.passing)
+
+    def _row(self, first: Dimension | None, second: Dimension | None) -> DimensionRow:
+        before, after = self._column(0, first), self._column(1, second)
+        both = ~np.isnan(after - before)
+        if self.first.scale != self.second.scale or not both.any():
+            return DimensionRow(first, second, _mean(before), _mean(after))
+        gaps, span = (after - before)[both], len(self.first.scale.values) - 1
+        checks = len(self.first.dimensions)
+        return DimensionRow(
+            first,
+            second,
+            _mean(before[both]),
+            _mean(after[both]),
+            gap=mean_figure(gaps, least=-span, most=span),
+            higher=int((gaps > 0).sum()),
+            lower=int((gaps < 0).sum()),
+            beyond_chance=len(gaps) > 1 and is_beyond_chance(Estimate.mean_of(gaps), checks),
+        )
+
+    def _column(self, side: int, dimension: Dimension | None) -> Floats:
+        if dimension is None or not self.pairs:
+            return np.full(len(self.pairs), np.nan)
+        at = (self.first, self.second)[side].keys.index(dimension.key)
+        return np.array([pair[side].scores[at] for pair in self.pairs], dtype=float)
+
+
+def crossing(first: Run, second: Run, *, first_visible: Q, second_visible: Q) -> Crossing:
+    """Over the responses that are settled in both runs, and still have the same text."""
+    originals = first.items.filter(first_visible, key__in=second.items.values("key"))
+    by_text = {(each.key, each.digest): each for each in _settled(originals)}
+    pairs = [
+        Pair(original, copy)
+        for copy in _settled(second.items.filter(second_visible))
+        if (original := by_text.get((copy.key, copy.digest)))
+    ]
+    return Crossing(first.study.rubric, second.study.rubric, pairs)
+
+
+def _settled(items: QuerySet[Item]) -> list[Scored]:
+    scored = items.filter(state=State.SETTLED, scores__isnull=False).order_by("pk")
+    return list(map(Scored._make, scored.values_list(*Scored._fields)))
+
+
+def _mean(scores: Floats) -> float | None:
+    return None if np.isnan(scores).all() else float(np.nanmean(scores))
