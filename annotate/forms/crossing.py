@@ -24,5 +24,7 @@ class CrossScoringForm(RatersWantedForm):
         current = run.study.rubric_version
         others = RubricVersion.objects.offered().exclude(pk=current.pk)
         newer = others.filter(key=current.key, version_order__gt=current.version_order).first()
-        super().__init__(data, initial={"rubric_version": newer, "raters_wanted": run.raters_wanted})
+        super().__init__(
+            data, initial={"rubric_version": newer, "raters_wanted": run.raters_wanted}
+        )
         self.fields["rubric_version"].queryset = others  # type: ignore[attr-defined]

@@ -99,7 +99,9 @@ class Crossing:
         apart = np.zeros(len(self.pairs))
         for row in self.dimensions:
             if row.gap:
-                apart += np.nan_to_num(abs(self._column(1, row.second) - self._column(0, row.first)))
+                apart += np.nan_to_num(
+                    abs(self._column(1, row.second) - self._column(0, row.first))
+                )
         agree = [self.has_verdicts and self._agree(pair) for pair in self.pairs]
         return [self.pairs[at] for at in np.lexsort((-apart, agree))]
 

@@ -1,4 +1,4 @@
-"""Cross-scoring: a run's responses, without their scores, in a second study under another rubric."""
+"""Cross-scoring: the responses of a run, unscored, in a second study under another rubric."""
 
 from functools import partial
 

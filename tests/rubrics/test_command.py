@@ -33,7 +33,9 @@ def test_what_show_prints_add_reads_and_nothing_changes(colleague, saved):
 
 
 @pytest.mark.parametrize("action", ["add", "check"])
-def test_a_silent_extension_is_refused_with_the_diff_and_the_way_to_branch(colleague, saved, action):
+def test_a_silent_extension_is_refused_with_the_diff_and_the_way_to_branch(
+    colleague, saved, action
+):
     message = refused(colleague, action, saved(RENAMED))
     assert "[-Context-]{+Clarity+}" in message
     assert "[branch]" in message

@@ -31,7 +31,9 @@ def test_an_evaluator_reads_the_whole_handbook_and_cannot_edit(client_for, evalu
     assert all(anchor.label in page for each in DEFAULT.dimensions for anchor in each.anchors)
     assert page.count("Model-labelled") == len(DEFAULT.examples)
     assert "Edit a copy" not in page
-    assert {client.post(f"/rubrics/{to}/").status_code for to in ("add", "edit", "publish")} == {403}
+    assert {client.post(f"/rubrics/{to}/").status_code for to in ("add", "edit", "publish")} == {
+        403
+    }
 
 
 def test_a_rubrics_text_stays_text_on_every_page(client):
