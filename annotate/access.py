@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from annotate.agreement.final import State
-from annotate.models import Item, Member, Rating, Role, Run, Seat, SignInLink, Study, User
+from annotate.models import Item, Member, Rater, Rating, Role, Run, Seat, SignInLink, Study, User
 from annotate.models.prepared import One, prepared
 from annotate.workflow.studies import add_member
 from rubrics.errors import Refusal
@@ -121,25 +121,31 @@ def may_write_rubrics(user: User) -> bool:
     return user.is_administrator or user.memberships.exclude(role=Role.EVALUATOR).exists()
 
 
-def may_sign_in_as(user: User, other: User) -> bool:
+def accounts_known_to(user: User) -> QuerySet[User]:
+    """Those whom an owner may add to a study without making a new account."""
+    active = User.objects.filter(is_active=True)
+    if user.is_administrator:
+        return active
+    return active.filter(pk__in=Rater.objects.filter(study__in=_owned_by(user)).values("user"))
+
+
+def accounts_within_reach_of(user: User) -> QuerySet[User]:
     """Whoever holds a link can use it, so nobody gets one for an account that reaches further."""
-    if user.is_administrator or user == other:
-        return user.is_active
-    owned = user.memberships.filter(role=Role.OWNER).values("study")
-    return (
-        user.is_active
-        and not other.is_administrator
-        and not other.rater_set.exclude(study__in=owned).exists()
-        and not RubricVersion.objects.filter(owner=other.username).exists()
-    )
+    others = accounts_known_to(user).exclude(pk=user.pk)
+    if user.is_administrator:
+        return others
+    elsewhere = Rater.objects.filter(user=OuterRef("pk")).exclude(study__in=_owned_by(user))
+    own_rubrics = RubricVersion.objects.filter(owner=OuterRef("username"))
+    return others.filter(~Exists(elsewhere), ~Exists(own_rubrics), is_administrator=False)
 
 
 def still_holds(link: SignInLink) -> bool:
     """The account may have gained reach since the link was made, or its maker lost some."""
     if link.user is None:
         return not User.objects.administrators().exists()
-    maker = link.issued_by
-    return link.user.is_active and (maker is None or may_sign_in_as(maker, link.user))
+    if maker := link.issued_by:
+        return maker.is_active and accounts_within_reach_of(maker).contains(link.user)
+    return link.user.is_active
 
 
 def scores_visible_to(member: Member) -> Q:
@@ -164,6 +170,10 @@ def hides_scores(member: Member, *runs: Run | None) -> bool:
         .exclude(scores_visible_to(member))
         .exists()
     )
+
+
+def _owned_by(user: User) -> QuerySet[Study]:
+    return Study.objects.filter(members__user=user, members__role=Role.OWNER)
 
 
 def _for_users(name: str, view: View, allowed: Callable[[User], bool]) -> View:

@@ -8,22 +8,25 @@ from django.db.models import Field, Model, QuerySet
 
 
 def insert(
-    model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
+    model: type[Model],
+    names: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    into: Any = connection,
+    **shared: Any,
 ) -> None:
     """Each row holds database-ready values for `names`. Other fields get `shared` or a default."""
     by_name = {field.name: field for field in model._meta.concrete_fields}
     fields = [by_name.pop(name) for name in names]
     rest = [field for field in by_name.values() if field is not model._meta.auto_field]
     tail = [
-        field.get_db_prep_save(shared.get(field.name, field.get_default()), connection)
-        for field in rest
+        field.get_db_prep_save(shared.get(field.name, field.get_default()), into) for field in rest
     ]
     columns = ", ".join(map(_column, fields + rest))
-    table = connection.ops.quote_name(model._meta.db_table)
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
+    table = into.ops.quote_name(model._meta.db_table)
+    with into.cursor() as cursor:
+        if into.vendor == "postgresql":
             statement = f"COPY {table} ({columns}) FROM STDIN"
-            with connection.wrap_database_errors, cursor.copy(statement) as copy:
+            with into.wrap_database_errors, cursor.copy(statement) as copy:
                 for row in rows:
                     copy.write_row((*row, *tail))
         else:

@@ -74,6 +74,7 @@ class Rater(models.Model):
         MODEL = "model"
 
     UNKNOWN_JUDGE = "unknown"
+    IMPORTED = " (imported)"  # Follows a name from a file, if someone with an account has it.
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters", db_index=False)
     name = models.CharField(max_length=200)
@@ -115,6 +116,7 @@ class Member(models.Model):
     rater = models.OneToOneField(Rater, models.CASCADE)
     role = models.CharField(max_length=9, choices=Role)
     passed_practice = models.BooleanField(default=False)
+    practice_matches = models.PositiveSmallIntegerField(null=True)  # In their latest attempt.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_study")]

@@ -10,16 +10,18 @@ from annotate.urls import (
     review,
     scoring,
     studies,
+    team,
 )
 
 urlpatterns = [
-    *files.urlpatterns,
     *accounts.urlpatterns,
     *agreement.urlpatterns,
     *crossing.urlpatterns,
+    *files.urlpatterns,
     *judging.urlpatterns,
     *results.urlpatterns,
     *review.urlpatterns,
     *scoring.urlpatterns,
     *studies.urlpatterns,
+    *team.urlpatterns,
 ]

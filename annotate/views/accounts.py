@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.views import LoginView, LogoutView
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
@@ -13,8 +13,17 @@ from annotate.models import SignInLink, User
 from annotate.workflow.accounts import set_password
 from annotate.workflow.links import SPENT, find_link, use_link
 
-sign_in = public(LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm))
 sign_out = public(LogoutView.as_view())
+
+
+@public
+def sign_in(request: HttpRequest) -> HttpResponseBase:
+    view = LoginView.as_view(
+        template_name="accounts/sign_in.html",
+        form_class=SignInForm,
+        extra_context={"oidc": settings.OIDC_ISSUER},
+    )
+    return view(request)
 
 
 @public
@@ -39,11 +48,16 @@ def account(request: Request) -> HttpResponse:
         auth.update_session_auth_hash(request, request.user)
         messages.success(request, f"Password saved. Your username is {request.user.username}.")
         return redirect("home")
-    return render(request, "accounts/account.html", {"form": form})
+    return render(request, "accounts/account.html", {"form": form, "oidc": settings.OIDC_ISSUER})
 
 
 def start_session(request: HttpRequest, user: User) -> None:
     auth.login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+
+
+def site_url(request: HttpRequest) -> str:
+    """For links that other people will open."""
+    return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
 
 
 def _landing(request: HttpRequest, link: SignInLink, user: User) -> HttpResponse:

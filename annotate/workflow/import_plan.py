@@ -141,7 +141,7 @@ def _rater_names(study: Study, reading: Reading, options: ImportOptions) -> dict
     for given, kind in {(r.rater, r.kind) for record in reading.responses for r in record.ratings}:
         name = given or options.judge or Rater.UNKNOWN_JUDGE
         while (rater := known.get(name.casefold())) and rater.user_id:
-            name += " (imported)"
+            name += Rater.IMPORTED
         name = rater.name if rater else name
         if given in names or (rater and rater.kind != kind):
             raise Refusal(f"{quoted(name)} cannot be both a person and a model. Rename one.")

@@ -16,6 +16,7 @@ class Task(IntEnum):
 
     MIGRATING = -1
     IMPORTING = -2
+    RESTORING = -3
 
 
 @contextmanager

@@ -1,6 +1,6 @@
-"""Who is in a study. Account-wide locks are always taken before the study's."""
+"""Who is in a study. A change to an account takes the installation's lock, then the study's."""
 
-from annotate.models import Member, Role, SignInLink, Study, User
+from annotate.models import Member, Rater, Role, SignInLink, Study, User
 from annotate.workflow.accounts import create_account, lock_out
 from annotate.workflow.events import record_event
 from annotate.workflow.locking import writing
@@ -43,6 +43,36 @@ def remove_member(*, member: Member, by: User | None) -> None:
         if not user.is_administrator and not user.memberships.exists():
             lock_out(user)
         record_event(study=study, by=by, action="removed", detail=user.name)
+
+
+def join_name(*, member: Member, imported: Rater, by: User | None) -> None:
+    """The owner says that a name from a file is this member.
+
+    The imported rater is the one that stays, so that the same file is still recognised.
+    """
+    with writing(member.study):
+        member.refresh_from_db(fields=["rater"])
+        own = member.rater
+        if not member.study.raters.filter(pk=imported.pk, user=None).exists():
+            raise Refusal(f"“{imported}” is already joined to an account.")
+        if both := imported.ratings.filter(item__ratings__rater=own).values("item").distinct():
+            raise Refusal(
+                f"“{imported}” and {member.user} have rated the same items ({len(both):,}), "
+                "and count there as two people. They cannot be joined."
+            )
+        detail = f"the imported name “{imported}” to {member.user}"
+        release_seat_of(own)
+        for relation in Rater._meta.related_objects:
+            rows = relation.field.model._default_manager.filter(**{relation.field.name: own})
+            rows.update(**{relation.field.name: imported})
+        own.delete()
+        in_the_file = imported.name.removesuffix(Rater.IMPORTED)
+        if in_the_file.casefold() == own.name.casefold():
+            imported.name = in_the_file
+        imported.user = member.user
+        imported.save(update_fields=["name", "user"])
+        member.rater = imported
+        record_event(study=member.study, by=by, action="joined", detail=detail)
 
 
 def _keep_an_owner(member: Member) -> None:

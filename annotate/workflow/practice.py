@@ -27,7 +27,7 @@ def matches_needed(study: Study) -> int:
 
 
 def finish_practice(*, member: Member, matches: int) -> None:
-    if matches >= matches_needed(member.study):
-        with writing(member.study):
-            member.passed_practice = True
-            member.save(update_fields=["passed_practice"])
+    with writing(member.study):
+        member.practice_matches = matches
+        member.passed_practice |= matches >= matches_needed(member.study)
+        member.save(update_fields=["practice_matches", "passed_practice"])

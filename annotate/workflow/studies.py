@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
+from django.utils import timezone
 from django.utils.text import slugify
 
 from annotate.agreement.escalation import default_gap
@@ -67,6 +68,15 @@ def add_member(*, study: Study, user: User, role: Role, by: User | None) -> Memb
         )
         record_event(study=study, by=by, action="added", detail=f"{user} as {role}")
         return Member.objects.create(study=study, user=user, rater=rater, role=role)
+
+
+def set_archived(*, study: Study, archived: bool, by: User | None) -> None:
+    """An archived study can be read and exported, and not changed."""
+    with writing(study):
+        study.archived_at = timezone.now() if archived else None
+        study.save(update_fields=["archived_at"])
+        action = "archived" if archived else "reopened"
+        record_event(study=study, by=by, action=action, detail="the study")
 
 
 def delete_study(*, study: Study, by: User | None) -> None:

@@ -9,6 +9,7 @@ from annotate.workflow.links import issue_link
 from annotate.workflow.locking import writing
 from annotate.workflow.people import change_role, invite
 from annotate.workflow.studies import add_member
+from rubrics.errors import Refusal
 
 
 class Command(LinkCommand):
@@ -35,9 +36,13 @@ class Command(LinkCommand):
             return issue_link(user=member.user, study=study, by=None)
 
     def member_called(self, name: str, study: Study, role: Role) -> Member:
-        if member := study.members.filter(rater__name=name.strip()).first():
+        namesakes = study.members.filter(user__name=" ".join(name.split()))
+        if len(namesakes) > 1:
+            usernames = " or ".join(member.user.username for member in namesakes)
+            raise Refusal(f"Several members have that name. Invite {usernames} with --existing.")
+        if member := namesakes.first():
             self.stderr.write(
-                f"{member.rater} is in this study already, and the link signs in as them. "
+                f"{member.user} is in this study already, and the link signs in as them. "
                 "For another person, give a name that tells the two apart."
             )
             return member

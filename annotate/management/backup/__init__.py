@@ -1,0 +1,1 @@
+"""A backup is a ZIP of a manifest and an SQLite file, whichever database it came from."""

@@ -1,0 +1,64 @@
+"""Copy every row from one database to another, a batch at a time and without model instances."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.apps import apps
+from django.db import transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import BinaryField, DateTimeField, Field, JSONField, Model
+
+from annotate.management.schema import OUR_APPS
+from annotate.models import bulk
+
+BATCH = 2000
+
+
+def our_models() -> list[type[Model]]:
+    """Other apps' tables hold sessions and failed sign-ins, which are not worth carrying over."""
+    configs = map(apps.get_app_config, OUR_APPS)
+    return [model for app in configs for model in app.get_models(include_auto_created=True)]
+
+
+def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
+    for model in our_models():
+        names = [field.name for field in model._meta.concrete_fields]
+        for rows in _batches(model, source):
+            bulk.insert(model, names, rows, into=target)
+
+
+@contextmanager
+def snapshot(database: BaseDatabaseWrapper) -> Iterator[None]:
+    """Every read inside sees one moment, and holds up no writer."""
+    if database.vendor == "postgresql":
+        with transaction.atomic(database.alias), database.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+    else:
+        with database.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock.
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+
+
+def _batches(model: type[Model], source: BaseDatabaseWrapper) -> Iterator[list[Any]]:
+    fields = model._meta.concrete_fields
+    size = 1 if any(isinstance(field, BinaryField) for field in fields) else BATCH
+    columns = ", ".join(_portable(field, source) for field in fields)
+    with source.chunked_cursor() as cursor:
+        cursor.execute(f"SELECT {columns} FROM {source.ops.quote_name(model._meta.db_table)}")
+        while rows := cursor.fetchmany(size):
+            yield rows
+
+
+def _portable(field: "Field[Any, Any]", source: BaseDatabaseWrapper) -> str:
+    """The column as Django keeps it in SQLite, which is a form that PostgreSQL reads too."""
+    column = source.ops.quote_name(str(field.column))
+    if isinstance(field, DateTimeField) and source.vendor == "postgresql":
+        return f"replace(to_char({column}, 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')"
+    if isinstance(field, DateTimeField | JSONField):
+        return f"CAST({column} AS TEXT)"
+    return column
