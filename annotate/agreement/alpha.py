@@ -48,12 +48,12 @@ def ordinal_alpha(column: Column) -> Figure:
 def alpha_without_each(column: Column) -> list[Figure]:
     """Ordinal alpha as it would be without each rater in turn."""
     shared = column.shared
-    whole = coincidences(shared.shared_counts)
+    whole = coincidences(column.shared_counts)
     one_score = np.eye(len(column.values), dtype=np.int64)
     figures = []
     for theirs in shared.by_rater:
-        counts = shared.counts[shared.items[theirs]]
-        others = counts - one_score[shared.scores[theirs] - column.values.start]
+        counts = column.counts.take(shared.items[theirs], axis=0)
+        others = counts - one_score.take(shared.scores[theirs] - column.values.start, axis=0)
         figures.append(alpha_of_table(whole - coincidences(counts) + coincidences(others)))
     return figures
 
@@ -68,10 +68,10 @@ def alpha_of_table(table: Floats) -> Figure:
 
 def coincidences(counts: Ints) -> Floats:
     """Values by values: how often two scores met on an item. Leading axes are kept."""
-    sizes = counts.sum(axis=-1, keepdims=True)
-    weighted = counts * (sizes > 1) / np.maximum(sizes - 1, 1)
-    with_itself = weighted.sum(axis=-2)[..., None] * np.eye(counts.shape[-1])
-    table: Floats = np.swapaxes(weighted, -1, -2) @ counts.astype(float) - with_itself
+    rows, width = counts.astype(float), counts.shape[-1]
+    others = rows @ np.ones(width) - 1
+    weighted = np.swapaxes(rows, -1, -2) * ((others > 0) / np.maximum(others, 1))[..., None, :]
+    table: Floats = weighted @ rows - weighted.sum(axis=-1)[..., None] * np.eye(width)
     return table
 
 

@@ -34,7 +34,7 @@ def coefficients(column: Column) -> Coefficients:
         percent_agreement=Figure(exact),
         gwet_ac1=_gwet(pairs, shares, np.eye(width)),
         gwet_ac2_quadratic=_gwet(pairs, shares, quadratic_weights(width)),
-        fleiss_kappa=beyond_chance(exact, shares @ shares) if varies else NO_VARIATION,
+        fleiss_kappa=beyond_chance(exact, (shares**2).sum()) if varies else NO_VARIATION,
     )
 
 

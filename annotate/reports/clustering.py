@@ -55,11 +55,11 @@ class Cluster:
 
     @property
     def finding(self) -> Finding:
-        score = self.rule.score
+        score, tag = self.rule.score, self.tag or "none"
         return Finding(
             f"{self.dimension.name} clusters at {score}",
             f"on {self.share:.0%} of the {self.items:,} {self.queries}. {self.rule.meaning}",
-            {"dimension": self.dimension.key, "score": str(score), "context_tag": self.tag},
+            {"dimension": self.dimension.key, "score": str(score), "context_tag": tag},
         )
 
 

@@ -8,13 +8,13 @@ from django.db.models.functions import Cast
 from numpy.typing import ArrayLike
 
 from annotate.agreement.panel import Floats, Ints, Panel
-from annotate.models import Rating, Run, Study
+from annotate.models import Item, Rating, Run, Study
 from annotate.models.fields import unpack
 from annotate.models.ratings import RatingQuerySet
 from rubrics.spec import Rubric
 from rubrics.verdict import capped
 
-ROW = np.dtype([("item", np.int64), ("rater", np.int64), ("fresh", bool), ("scores", object)])
+ROW = np.dtype([("item", np.int64), ("rater", np.int64), ("scores", object)])
 CHUNK = 20_000
 
 
@@ -46,7 +46,7 @@ def people_panel(scope: Run | Study) -> StoredPanel:
 def read_panel(study: Study, ratings: RatingQuerySet) -> StoredPanel:
     """Scores as they count, ceilings applied. Pass at most one rating by a rater of an item."""
     rows = ratings.order_by("created_at", "pk").values_list(
-        "item_id", "rater_id", "item__fresh_account", Cast("scores", TextField())
+        "item_id", "rater_id", Cast("scores", TextField())
     )
     table = np.fromiter(rows.iterator(CHUNK), dtype=ROW)
     item_ids, items = np.unique(table["item"], return_inverse=True)
@@ -55,12 +55,19 @@ def read_panel(study: Study, ratings: RatingQuerySet) -> StoredPanel:
     return StoredPanel(
         items=items,
         raters=raters,
-        scores=_as_counted(study.rubric, table["scores"].tolist(), table["fresh"].astype(int)),
+        scores=_as_counted(study.rubric, table["scores"].tolist(), _is_fresh(item_ids)[items]),
         values=study.rubric.scale.values,
         item_count=len(item_ids),
         names=tuple(names[pk] for pk in rater_ids.tolist()),
         item_ids=item_ids,
     )
+
+
+def _is_fresh(item_ids: Ints) -> Ints:
+    """1 or 0 for each item. Joined to every rating instead, it slows the read by a third."""
+    span = (item_ids[0], item_ids[-1]) if len(item_ids) else (0, 0)
+    fresh = Item.objects.filter(pk__range=span, fresh_account=True).values_list("pk", flat=True)
+    return np.isin(item_ids, list(fresh)).astype(np.int64)
 
 
 def _as_counted(rubric: Rubric, packed: list[str], fresh: Ints) -> Floats:

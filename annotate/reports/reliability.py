@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -85,14 +86,14 @@ class Agreement:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """The most pressing first."""
-        return [
-            *(cluster.finding for cluster in self.clusters if cluster.is_warning),
-            *about_raters(self.dimensions),
-            *(finding for name, rows in self.gold for finding in about_gold(name, rows)),
-            *about_anchors(self.dimensions),
-            *about_evidence(self.dimensions),
-        ]
+        """One of each kind in turn, so that the first few are not all about raters."""
+        kinds = zip_longest(
+            about_raters(self.dimensions),
+            (cluster.finding for cluster in self.clusters if cluster.is_warning),
+            (finding for name, rows in self.gold for finding in about_gold(name, rows)),
+            about_anchors(self.dimensions),
+        )
+        return [*filter(None, chain.from_iterable(kinds)), *about_evidence(self.dimensions)]
 
     def as_json(self) -> dict[str, Any]:
         """The keys `agreement`, `verdict_agreement` and `raters` of a run's report."""
@@ -106,9 +107,10 @@ class Agreement:
         return diagnose(panel, {each.key: each.name for each in self.study.rubric.dimensions})
 
     def _raters(self) -> list[dict[str, Any]]:
-        rubric, gaps = self.study.rubric, self._gaps()
         firsts = ratings_in(self.scope).counted().filter(revision=1)
         counts = dict(firsts.values_list("rater").annotate(Count("pk")))
+        raters = [rater for rater in self.study.raters.order_by("name") if rater.pk in counts]
+        rubric, gaps = self.study.rubric, self._gaps([rater for rater in raters if rater.is_model])
         return [
             {
                 "name": rater.name,
@@ -116,13 +118,12 @@ class Agreement:
                 "ratings": counts[rater.pk],
                 "gap": rubric.by_key(gaps.get(rater.name) or rubric.in_order({})),
             }
-            for rater in self.study.raters.order_by("name")
-            if rater.pk in counts
+            for rater in raters
         ]
 
-    def _gaps(self) -> dict[str, tuple[float | None, ...]]:
+    def _gaps(self, judges: list[Rater]) -> dict[str, tuple[float | None, ...]]:
         """A person against the other people, and a model against all of them."""
-        judged = ratings_in(self.scope).filter(rater__kind=Rater.Kind.MODEL).current()
+        judged = ratings_in(self.scope).filter(rater__in=judges).current()
         people, models = self.panel, read_panel(self.study, judged)
         of_people = [mean_gaps(column) for column in people.columns]
         of_models = [

@@ -107,7 +107,9 @@ def test_context_clusters_per_tag_without_fresh_accounts(study):
         *[(1, {"context_tag": "required", "fresh_account": True})] * 5,
         *[(2, {"context_tag": "not_applicable"})] * 6,
     ]
-    run = add_run(study, [response(n, judge=(3, c, 3), **rest) for n, (c, rest) in enumerate(kinds)])
+    run = add_run(
+        study, [response(n, judge=(3, c, 3), **rest) for n, (c, rest) in enumerate(kinds)]
+    )
     agreement = Agreement(run)
     assert [(each.tag, each.at_score, each.items) for each in agreement.clusters] == [
         ("required", 4, 6),
