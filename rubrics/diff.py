@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from rubrics.outline import Kind, outline
 from rubrics.spec import Dimension, Rubric, Scores
 from rubrics.verdict import capped, verdict
@@ -94,7 +96,7 @@ class Diff:
 
 
 def compare(old: Rubric, new: Rubric) -> Diff:
-    before, after = ({(kind, at): text for kind, at, text in outline(each)} for each in (old, new))
+    before, after = _statements(old, new), _statements(new, old)
     changes = [
         Change(*where, before.get(where, ""), after.get(where, ""))
         for where in before | after
@@ -123,6 +125,17 @@ def counterparts(old: Rubric, new: Rubric) -> list[tuple[Dimension | None, Dimen
     return [(each, paired.get(each.key)) for each in old.dimensions] + [(None, d) for d in right]
 
 
+def _statements(rubric: Rubric, other: Rubric) -> dict[tuple[Kind, str], str]:
+    """An example that the other lacks is one statement, not a dozen."""
+    titles = {example.title for example in other.examples}
+    shared = tuple(example for example in rubric.examples if example.title in titles)
+    found = {(kind, at): text for kind, at, text in outline(replace(rubric, examples=shared))}
+    for example in rubric.examples:
+        if example.title not in titles:
+            found["examples", f"“{example.title}”"] = example.query
+    return found
+
+
 def _verdict_changes(old: Rubric, new: Rubric) -> tuple[list[VerdictChange], str]:
     optional = {each.key for each in old.dimensions + new.dimensions if each.may_be_unmeasured}
     choices = [[*new.scale.values, *([None] if key in optional else [])] for key in new.keys]
@@ -146,8 +159,12 @@ def _sample(choices: list[list[int | None]]) -> Iterable[Scores]:
 def _verdict_change(old: Rubric, new: Rubric, scores: Scores) -> VerdictChange | None:
     in_old_order = old.in_order(new.by_key(scores))
     for fresh in (False, True):
-        before = verdict(old, capped(old, in_old_order, fresh_account=fresh))
-        after = verdict(new, capped(new, scores, fresh_account=fresh))
+        counted = capped(new, scores, fresh_account=fresh)
+        counted_before = capped(old, in_old_order, fresh_account=fresh)
+        # Under one ceiling, a capped score is just another combination, listed in its own place.
+        if fresh and old.by_key(counted_before) == new.by_key(counted):
+            break
+        before, after = verdict(old, counted_before), verdict(new, counted)
         if before != after:
             return VerdictChange(scores, fresh, before or "no verdict", after or "no verdict")
     return None

@@ -32,7 +32,7 @@ class Answer(forms.Form):
     """One way to publish what was edited from `base`."""
 
     prefix: str
-    heading: str
+    way: str
     explanation: str
 
     def __init__(self, data: Any, *, edited: Rubric, base: Rubric) -> None:
@@ -49,7 +49,7 @@ class Answer(forms.Form):
 
 class NextVersionForm(Answer):
     prefix = "next"
-    heading = "Publish as the next version"
+    way = "The next version"
     explanation = "It measures the same thing, better. Studies stay on the version that they have."
     version = forms.CharField(label="Version")
     change_note = Prose("What changed, and why?", required=True)
@@ -66,7 +66,7 @@ class NextVersionForm(Answer):
 
 class NewRubricForm(Answer):
     prefix = "new"
-    heading = "Publish as a new rubric"
+    way = "A new rubric"
     explanation = "You will own it, and only you can publish its next version."
     name = forms.CharField(label="Its name")
     key = forms.CharField(
@@ -93,7 +93,7 @@ class NewRubricForm(Answer):
 
 class BranchForm(NewRubricForm):
     prefix = "branch"
-    heading = "Publish as a branch"
+    way = "A branch"
     explanation = "It measures something else, under a name of its own, and you will own it."
     differs = Prose("What differs from its parent?", required=True)
     does_not_claim = Prose("What does its score not claim?", required=True)

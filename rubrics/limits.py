@@ -76,7 +76,8 @@ def name_problems(rubric: Rubric) -> Iterator[str]:
 def _misspelt(what: str, names: Iterable[str], pattern: str, rule: str) -> Iterator[str]:
     for name in names:
         if not re.fullmatch(pattern, name):
-            yield f"The {what} {name!r} will not do. Use {rule}."
+            fault = f"The {what} {name!r} will not do" if name else f"A {what} is blank"
+            yield f"{fault}. Use {rule}."
 
 
 def _unreadable(what: str, names: Iterable[str]) -> Iterator[str]:

@@ -34,6 +34,7 @@ class Layout:
 class Row(forms.Form):
     use_required_attribute = False
     noun: ClassVar[str]
+    starts_as: ClassVar[Values] = {}
 
     def __init__(self, data: QueryDict, prefix: str, layout: Layout) -> None:
         super().__init__(data, prefix=prefix)
@@ -58,7 +59,8 @@ class Row(forms.Form):
 
     @property
     def chosen_key(self) -> str:
-        return str(self.cleaned_data["key"] or slugify(self.cleaned_data["name"])[:30])
+        from_name = slugify(self.cleaned_data["name"]).lstrip("0123456789_-")[:30]
+        return str(self.cleaned_data["key"] or from_name or self.prefix)
 
     def _cleaned(self, *names: str) -> Values:
         return {name: self.cleaned_data[name] for name in names}
@@ -133,6 +135,7 @@ class DimensionRow(Row):
 
 class BandRow(Row):
     noun = "verdict"
+    starts_as = {"low": 0, "high": 0}
     verdict = line("Verdict")
     low = forms.IntegerField(label="From a total of")
     high = forms.IntegerField(label="Up to")

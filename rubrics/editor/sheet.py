@@ -84,7 +84,8 @@ class Sheet:
     def with_new_row(self, section: str) -> Self:
         data = self.data.copy()
         last = max((int(each.partition("-")[2]) for each in self._prefixes(section)), default=-1)
-        data.appendlist(section, f"{section}-{last + 1}")
+        data.appendlist(section, prefix := f"{section}-{last + 1}")
+        data.update({f"{prefix}-{name}": v for name, v in SECTIONS[section].starts_as.items()})
         return type(self)(data)
 
     def without(self, name: str) -> Self:

@@ -75,13 +75,13 @@ def ask_how_to_publish(
 def _answers(request: Request, edited: Rubric, base: RubricVersion | None) -> list[Answer]:
     """The ways that are open to this person. The one that they chose holds what they typed."""
     user = request.user
-    ways: list[type[Answer]] = [BranchForm] if base else [NewRubricForm]
+    forms: list[type[Answer]] = [BranchForm] if base else [NewRubricForm]
     if base and base.is_owned_by(user.username, administrator=user.is_administrator):
-        ways.insert(0, NextVersionForm)
+        forms.insert(0, NextVersionForm)
     chosen, original = request.POST.get("answer"), base.spec if base else BLANK
     return [
-        way(request.POST if way.prefix == chosen else None, edited=edited, base=original)
-        for way in ways
+        form(request.POST if form.prefix == chosen else None, edited=edited, base=original)
+        for form in forms
     ]
 
 

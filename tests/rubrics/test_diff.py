@@ -31,11 +31,14 @@ def test_a_raised_bar_lists_the_combinations_that_no_longer_pass():
     stricter = replace(DEFAULT, bands=(replace(passing, low=8), replace(marginal, high=7), failing))
     found = diff.compare(DEFAULT, stricter)
     assert list(found.sections) == ["Changes to scoring"]
-    assert [each.spelt for each in found.verdicts] == [
-        *("1/3/3", "2/2/3", "2/3/2", "2/3/3 on a fresh account", "3/1/3", "3/2/2", "3/3/1"),
-        "3/3/2 on a fresh account",
-    ]
+    listed = " ".join(each.spelt for each in found.verdicts)
+    assert listed == "1/3/3 2/2/3 2/3/2 3/1/3 3/2/2 3/3/1"
     assert {(each.old, each.new) for each in found.verdicts} == {("PASS", "MARGINAL")}
+
+
+def test_a_removed_example_is_one_change():
+    (change,) = diff.compare(DEFAULT, replace(DEFAULT, examples=DEFAULT.examples[1:])).changes
+    assert (change.place, change.new) == ("“Grounded in the project”", "")
 
 
 def test_a_lower_ceiling_changes_verdicts_only_on_fresh_accounts():

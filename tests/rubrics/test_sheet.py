@@ -39,9 +39,16 @@ def test_removing_a_path_takes_it_off_its_examples():
 
 
 def test_a_new_row_says_what_it_still_needs():
-    assert "Verdict 4, “From a total of”" in Sheet.of(DEFAULT).with_new_row("bands").problems[0]
+    longer = Sheet.of(DEFAULT).with_new_row("bands")
+    assert "A verdict is blank" in longer.problems[0]
+    assert "Verdict 4, “Up to”" in edited(longer, bands__3__high="").problems[0]
     named = edited(Sheet.of(BLANK), dimensions__0__name="Wit and charm")
     assert named.problems == ["Wit and charm has no anchor for 0, 1, 2, 3."]
+
+
+def test_a_path_may_be_named_in_any_script():
+    sheet = edited(Sheet.of(DEFAULT).with_new_row("paths"), paths__4__name="転送")
+    assert sheet.rubric.paths[4].name == "転送"
 
 
 @pytest.mark.parametrize("data", ["", "low=0&high=1&better=lower&branch=[1]&dimensions=<b>"])
