@@ -3,12 +3,13 @@
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -71,6 +72,19 @@ class Installation:
         if process.returncode:
             raise RuntimeError(f"{arguments[0]} exited with {process.returncode}: {errors}")
         return output
+
+    def query(self, sql: str) -> list[Any]:
+        """Straight from the database, to check on the product without its help."""
+        connection: Any = (
+            psycopg.connect(self.database_url)
+            if self.database_url
+            else sqlite3.connect(self.folder / "colleague.sqlite3", timeout=60)
+        )
+        with closing(connection):
+            return list(connection.execute(sql))
+
+    def count(self, rows: str) -> int:
+        return int(self.query(f"SELECT COUNT(*) FROM {rows}")[0][0])
 
     @contextmanager
     def serving(self, *options: object) -> Iterator["Server"]:

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from django.utils.text import slugify
-
 from annotate.formats.records import RatingRecord, Reading, ResponseRecord
 from annotate.models import Role, User
+from annotate.workflow.accounts import create_account
 from annotate.workflow.importing import ImportOptions, import_reading
 from annotate.workflow.rating import Answer, record_rating
 from annotate.workflow.ruling import edition, record_ruling
@@ -21,7 +20,7 @@ def make_study(name="January UAT", rubric="ct-restated", **settings):
 
 
 def join(study, name, role="evaluator"):
-    user, _ = User.objects.get_or_create(username=slugify(name), defaults={"name": name})
+    user = User.objects.filter(name=name).first() or create_account(name=name)
     return add_member(study=study, user=user, role=Role(role), by=None)
 
 
@@ -69,3 +68,11 @@ def rule(member, item, scores, reason="Checked against the context.", **keep):
     )
     item.refresh_from_db()
     return ruling
+
+
+def administrator(name="Ada"):
+    return create_account(name=name, is_administrator=True)
+
+
+def is_signed_in(client):
+    return client.get("/account/").status_code == 200

@@ -26,7 +26,7 @@ class AccountField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class AddAccountForm(RoleForm):
-    user = AccountField(None, label="Account")
+    user = AccountField(None, label="Account", empty_label="Choose…")
 
     field_order = ["user", "role"]
 

@@ -63,4 +63,7 @@ def site_url(request: HttpRequest) -> str:
 def _landing(request: HttpRequest, link: SignInLink, user: User) -> HttpResponse:
     if member := user.memberships.filter(study=link.study).first():
         return redirect(member.study) if member.reviews else redirect("score", member.study.slug)
-    return redirect("account" if link.resets else "home")
+    if link.resets:
+        return redirect("account")
+    messages.info(request, "To sign in again later, set a password from the menu under your name.")
+    return redirect("home")
