@@ -9,6 +9,7 @@ from annotate.workflow.importing import ImportOptions, import_reading
 from annotate.workflow.rating import Answer, record_rating
 from annotate.workflow.ruling import edition, record_ruling
 from annotate.workflow.studies import add_member, create_study
+from annotate.workflow.waiving import record_waiver
 from rubrics.models import RubricVersion
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -76,3 +77,17 @@ def administrator(name="Ada"):
 
 def is_signed_in(client):
     return client.get("/account/").status_code == 200
+
+
+def add_settled_run(study, label, scores, **options):
+    """`scores` is by query id. Two people agree on each, and no other run has the same texts."""
+    responses = [
+        response(key, people=[s, s], text=f"{label} on {key}") for key, s in scores.items()
+    ]
+    return add_run(study, responses, label, **options)
+
+
+def waive(member, run, key, waived=True, **answers):
+    item = run.items.filter(key=key).first() or run.baseline.items.get(key=key)
+    answers = {"seen": item.scores, "reason": "Known.", **answers}
+    return record_waiver(run=run, item=item, member=member, waived=waived, **answers)

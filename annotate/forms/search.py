@@ -8,9 +8,8 @@ from django import forms
 from annotate.agreement.escalation import Reason
 from annotate.agreement.final import Source, State
 from annotate.agreement.standing import Change
-from annotate.models import Response
+from annotate.models import Response, Study
 from annotate.models.items import ItemQuerySet
-from annotate.models.studies import Study
 from annotate.reports.groupings import NONE
 from annotate.reports.search import MARKS, Search
 from annotate.templatetags.scores import words
@@ -31,7 +30,7 @@ class SearchForm(forms.Form):
     q = forms.CharField(label="Search", max_length=200, widget=forms.SearchInput)
     verdict = forms.ChoiceField()
     state = forms.ChoiceField()
-    change = forms.ChoiceField(label="Against the baseline")
+    change = forms.ChoiceField()
     category = forms.CharField(widget=forms.Select, strip=False)
     runs = forms.ChoiceField(choices=[("", "This run"), ("all", "All runs")])
     source = forms.ChoiceField(label="Final score from")

@@ -7,6 +7,7 @@ from django.db.models import Count
 
 from annotate.agreement.findings import Finding
 from annotate.models.items import ItemQuerySet
+from annotate.reports.groupings import NONE
 from rubrics.spec import Clustering, Dimension, Rubric
 
 FEWEST_ITEMS = 5
@@ -55,11 +56,16 @@ class Cluster:
 
     @property
     def finding(self) -> Finding:
-        score, tag = self.rule.score, self.tag or "none"
+        score, tag = self.rule.score, self.tag or NONE
         return Finding(
             f"{self.dimension.name} clusters at {score}",
             f"on {self.share:.0%} of the {self.items:,} {self.queries}. {self.rule.meaning}",
-            {"dimension": self.dimension.key, "score": str(score), "context_tag": tag},
+            {
+                "dimension": self.dimension.key,
+                "score": str(score),
+                "context_tag": tag,
+                "mark": "established_account",
+            },
         )
 
 

@@ -44,16 +44,16 @@ def gate_document(
 
 def checks(gate: Gate, *, has_baseline: bool) -> list[Check]:
     rate = (
-        f"{gate.passed:,} settled as passing and {gate.waived:,} waived; "
-        f"the gate needs {gate.needed:,} of {gate.items:,}."
+        f"{gate.passed:,} settled as passing and {gate.waived:,} waived. "
+        f"The gate needs {gate.needed:,} of {gate.items:,}."
     )
     if gate.on_pass_rate == Decision.UNDECIDED:
-        rate += f" {gate.unsettled:,} unsettled could still pass."
+        rate += f" Another {gate.unsettled:,} could still pass."
     regressions = (
-        f"{gate.regressions:,} unwaived; the gate allows {gate.max_regressions or 'none'}."
+        f"{gate.regressions:,} unwaived. The gate allows {gate.max_regressions or 'none'}."
     )
     if gate.possible_regressions:
-        regressions += f" {gate.possible_regressions:,} open could still become one."
+        regressions += f" Open items could add {gate.possible_regressions:,}."
     if not has_baseline:
         regressions = "The run has no baseline to regress from."
     return [

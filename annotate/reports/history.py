@@ -30,7 +30,9 @@ def history(item: Item, rubric: Rubric) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.record.created_at, entry.record.pk))
 
 
-def _scored(kind: str, record: Rating | Ruling, item: Item, rubric: Rubric, latest: int) -> Entry:
+def _scored(
+    kind: str, record: Rating | Ruling, item: Item, rubric: Rubric, latest: int | None
+) -> Entry:
     scores, fresh = record.scores, item.fresh_account
     return Entry(
         kind,

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, Value
-from django.db.models.expressions import Combinable
+from django.db.models import Count, Expression, F, Value
 
 from annotate.agreement.final import State
 from annotate.agreement.gate import Gate, weigh
@@ -72,7 +71,7 @@ class Results:
         )
         return [Row(n, tallies[n], [tallies[n].mean(m) for m in self.measures]) for n in names]
 
-    def _tallies(self, name: Combinable) -> dict[str, Tally]:
+    def _tallies(self, name: Expression | F) -> dict[str, Tally]:
         tallies: dict[str, Tally] = defaultdict(lambda: Tally(self.rubric))
         items = self.run.items.annotate(name=name)
         rows = items.values_list("name", "context_tag", "scores", *STANDING)

@@ -1,12 +1,12 @@
 """Narrow a list of items. Give it only those whose scores the person may see."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, TextField, Value
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast, Concat
-from django.db.models.lookups import Contains, Exact
+from django.db.models.functions import Cast, Concat, StrIndex
+from django.db.models.lookups import Contains, Exact, GreaterThan
 
 from annotate.agreement.escalation import Reason
 from annotate.agreement.standing import Change
@@ -19,6 +19,7 @@ from rubrics.spec import Rubric
 MARKS = {
     "cut_short": Q(response__cut_short=True),
     "fresh_account": Q(fresh_account=True),
+    "established_account": Q(fresh_account=False),
     "gold": Q(is_gold=True),
     "example": Q(is_example=True),
 }
@@ -61,8 +62,7 @@ class Search:
         if self.mark:
             yield MARKS[self.mark]
         if self.column:
-            cell = Cast(KeyTextTransform(self.column, "response__extra"), TextField())
-            yield Q(Exact(cell, self.value)) if self.value else Q(Contains(cell, ""))
+            yield _has_cell(self.column, self.value)
 
     def _on_outcome(self, rubric: Rubric) -> Iterator[Q]:
         if self.verdict:
@@ -90,6 +90,15 @@ class Search:
             yield Q(Exists(ratings.filter(*wanted).current()))
         if self.boundary:
             yield from _split_at(rubric, self.boundary)
+
+
+def _has_cell(column: str, value: str) -> Q:
+    """Searched as text, since SQLite's JSON paths cannot name a key that has a quotation mark."""
+    stored, found = Cast("response__extra", TextField()), Q()
+    for escaped in (True, False):  # As SQLite and as PostgreSQL write what is not ASCII.
+        pair = json.dumps({column: value}, ensure_ascii=escaped)[1 : -1 if value else -2]
+        found |= Q(GreaterThan(StrIndex(stored, Value(pair)), 0))
+    return found
 
 
 def _split_at(rubric: Rubric, boundary: str) -> Iterator[Q]:

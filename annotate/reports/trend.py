@@ -14,7 +14,6 @@ MOST_RUNS = 20
 
 
 class Cell(NamedTuple):
-    run: Run
     item: Item | None  # None where the run lacks the query, or its scores are hidden.
     hidden: bool
 
@@ -41,6 +40,6 @@ def grid(keys: Sequence[str], runs: Sequence[Run], visible: Q) -> dict[str, list
     shown = items.filter(visible).only("key", "run", "verdict", "scores", "state")
     found = {(item.key, item.run_id): item for item in shown}
     return {
-        key: [Cell(run, found.get((key, run.pk)), (key, run.pk) in hidden) for run in runs]
+        key: [Cell(found.get((key, run.pk)), (key, run.pk) in hidden) for run in runs]
         for key in keys
     }

@@ -1,0 +1,88 @@
+import io
+from xml.etree import ElementTree
+
+import pytest
+from django.core.management import CommandError, call_command
+from markdown_it import MarkdownIt
+
+from tests.build import add_run, add_sample, add_settled_run, make_study, response, rule, waive
+
+GOOD, WEAK = (3, 3, 3), (2, 2, 2)
+
+
+def gate(study, *options):
+    out = io.StringIO()
+    try:
+        call_command("gate", study.name, *map(str, options), stdout=out)
+    except SystemExit as stop:
+        return stop.code, out.getvalue()
+    return 0, out.getvalue()
+
+
+def test_the_retest_candidate_is_undecided_until_its_open_items_are_settled(study, reviewer):
+    add_sample(study, "retest-baseline.csv", "baseline")
+    run = add_sample(study, "retest-candidate.csv", "candidate", baseline="baseline")
+    assert gate(study)[0] == 3
+
+    for item in [*run.baseline.items.unsettled(), *run.items.unsettled()]:
+        rule(reviewer, item, item.scores or GOOD)
+    status, summary = gate(study)
+    assert status == 1
+    assert "Regressions (5)" in summary  # 3, 4, 8 and 12; and 21, whose baseline now passes.
+
+    for item in run.items.exclude(verdict="PASS"):
+        waive(reviewer, run, item.key)
+    assert gate(study)[0] == 3  # Query 23 is still missing.
+    waive(reviewer, run, "23")
+    status, summary = gate(study)
+    assert status == 0
+    assert "50.0% pass, 100.0% after waivers" in summary
+
+
+@pytest.fixture
+def regressed(study):
+    add_settled_run(study, "old", {"a": GOOD, "b": GOOD})
+    return add_settled_run(study, "new", {"a": GOOD, "b": WEAK}, baseline="old")
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "failures"),
+    [
+        ([], 1, ["Pass rate", "Regressions", "b: Query b"]),
+        (["--min-pass", 0], 1, ["Regressions", "b: Query b"]),
+        (["--min-pass", 0.5, "--max-regressions", 1], 0, []),
+        (["--run", "old"], 0, []),
+    ],
+)
+def test_junit_fails_only_what_fails_the_gate(
+    study, regressed, tmp_path, options, status, failures
+):
+    assert gate(study, "--junit", tmp_path / "gate.xml", *options)[0] == status
+    suite = ElementTree.parse(tmp_path / "gate.xml").find("testsuite")
+    assert [case.get("name") for case in suite.findall("testcase[failure]")] == failures
+    assert (suite.get("tests"), suite.get("failures")) == ("4", str(len(failures)))
+
+
+@pytest.mark.parametrize("option", ["--min-pass=80", "--min-pass=nan", "--max-regressions=-1"])
+def test_a_threshold_that_makes_no_sense_exits_2(study, regressed, option):
+    with pytest.raises(CommandError) as refusal:
+        gate(study, option)
+    assert refusal.value.returncode == 2
+
+
+def test_a_rubric_without_verdicts_exits_2(db):
+    study = make_study(rubric="voice-drift")
+    add_run(study, 1)
+    with pytest.raises(CommandError, match="no verdicts") as refusal:
+        gate(study)
+    assert refusal.value.returncode == 2
+
+
+def test_a_query_stays_text_in_every_output(study, tmp_path):
+    query = "`` ![x](/y) <b>@team</b>\n::error::\x1b[2J\x01"
+    add_run(study, [response(1, query=query, people=[WEAK] * 2)])
+    _, summary = gate(study, "--junit", tmp_path / "x", "--markdown", tmp_path / "m")
+    assert "\x1b" not in summary
+    assert "\n::error" not in summary
+    assert "<b>@team" in ElementTree.parse(tmp_path / "x").findall(".//testcase")[2].get("name")
+    assert "<li><code>1: `` ![x](/y) &lt;b&gt;" in MarkdownIt().render((tmp_path / "m").read_text())
