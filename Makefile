@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint chromium
+.PHONY: run test test-judge lint chromium
 
 run: $(VENV)/installed
 	$(BIN)/colleague serve $(ARGS)
 
 test: $(VENV)/installed-dev chromium
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# Needs COLLEAGUE_TEST_GGUF and llama-server: see docs/judge.md.
+test-judge: $(VENV)/installed-dev
+	$(BIN)/pytest -rP --show-capture=stdout tests/judge/real_model.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, TypedDict
+from typing import Literal
 from xml.etree import ElementTree
+
+from typing_extensions import TypedDict  # The API's pydantic takes typing's from Python 3.12.
 
 from annotate.formats.problems import printable
 

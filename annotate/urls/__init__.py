@@ -11,6 +11,7 @@ from annotate.urls import (
     scoring,
     studies,
     team,
+    tokens,
 )
 
 urlpatterns = [
@@ -24,4 +25,5 @@ urlpatterns = [
     *scoring.urlpatterns,
     *studies.urlpatterns,
     *team.urlpatterns,
+    *tokens.urlpatterns,
 ]

@@ -17,15 +17,17 @@ def download(request: Request, member: Member, run: Run) -> HttpResponseBase:
     """The file answers a POST, because having it ends a person's blindness."""
     form = ExportForm(request.POST or None, initial=request.GET.dict())
     if form.is_valid():
-        what, format = form.cleaned_data["what"], form.cleaned_data["format"]
         try:
-            pieces = export(run, what=what, format=format)
+            return exported_file(member, run, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error("format", str(refusal))
-        else:
-            record_export(run=run, what=what, member=member)
-            name = f"{member.study.slug}-{slugify(run.label)[:60]}-{what}.{format}"
-            headers = {"Content-Disposition": content_disposition_header(True, name)}
-            return StreamingHttpResponse(pieces, MEDIA_TYPES[format], headers=headers)
     ends_blindness = run.items.exclude(scores_visible_to(member)).exists()
     return render(request, "files/export.html", {"form": form, "ends_blindness": ends_blindness})
+
+
+def exported_file(member: Member, run: Run, *, what: str, format: str) -> StreamingHttpResponse:
+    pieces = export(run, what=what, format=format)
+    record_export(run=run, what=what, member=member)
+    name = f"{member.study.slug}-{slugify(run.label)[:60]}-{what}.{format}"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(pieces, MEDIA_TYPES[format], headers=headers)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any, Self
 
 from annotate.formats.limits import NAME_CHARACTERS
 from annotate.formats.problems import quoted, some
@@ -31,6 +32,21 @@ class ImportOptions:
         for name in (self.judge, self.scored_by):
             if len(name) > NAME_CHARACTERS or not name.isprintable():
                 raise Refusal(f"{quoted(name)} is too long for a rater's name, or is not text.")
+
+    @classmethod
+    def from_flags(cls, flags: Mapping[str, Any]) -> Self:
+        """From the command's options, which the API takes under the same names."""
+        pairs = flags["map"] or []
+        if malformed := [pair for pair in pairs if "=" not in pair]:
+            raise Refusal(
+                f"--map takes FIELD=COLUMN, as in query=Question, not {quoted(malformed[0])}."
+            )
+        return cls(
+            **{name: flags[name].strip() for name in ("run", "baseline", "judge", "scored_by")},
+            raters=flags["raters"],
+            fresh_account=flags["fresh_account"],
+            mapping=dict(pair.split("=", 1) for pair in pairs),
+        )
 
 
 @dataclass(slots=True)

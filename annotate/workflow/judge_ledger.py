@@ -72,7 +72,7 @@ class Ledger:
             yield from new.items()
 
     def record(self, outcomes: list[tuple[str, "Outcome"]]) -> None:
-        said = {}
+        said: dict[int, Fields] = {}
         for input_hash, outcome in outcomes:
             items = self._waiting.pop(input_hash)
             self.tally.input_tokens += outcome.input_tokens

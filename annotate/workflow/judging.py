@@ -5,7 +5,6 @@ from contextlib import closing
 from time import monotonic
 
 from django.urls import reverse
-from django.utils.http import urlencode
 
 from annotate.judge.endpoint import Endpoint
 from annotate.judge.prompt import Prompt
@@ -79,7 +78,7 @@ def judging_jobs(run: Run) -> JobQuerySet:
 
 def judging(job: Job) -> None:
     run = job.study.runs.get(pk=job.arguments["run"])
-    job.result["url"] = f"{reverse('judge', args=[job.study.slug])}?{urlencode({'run': run})}"
+    job.result["url"] = reverse("judge", args=[job.study.slug], query={"run": run.label})
 
     def progress(tally: Tally) -> None:
         job.message = str(tally)
@@ -124,4 +123,4 @@ def _conclude(ledger: Ledger, *, replace: bool, by: User | None) -> str:
             outcome = f"The scores of {run.judge} still count. Those of {judge} are for comparison."
         detail = f"{run} with {judge}. {tally}"
         record_event(study=run.study, by=by, action="judged", detail=detail)
-    return f"{tally}\n{outcome}"
+    return f"{tally}\n{outcome} Items waiting for people: {run.items.unsettled().count():,}."

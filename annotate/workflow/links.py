@@ -41,7 +41,7 @@ def link_url(token: str, base: str) -> str:
 
 def find_link(token: str) -> SignInLink | None:
     live = SignInLink.objects.filter(expires_at__gt=timezone.now())
-    return live.filter(token_hash=_hash(token)).first()
+    return live.filter(token_hash=hash_token(token)).first()
 
 
 def use_link(*, link: SignInLink, name: str) -> User:
@@ -61,10 +61,10 @@ def use_link(*, link: SignInLink, name: str) -> User:
 
 def _store(link: SignInLink) -> str:
     token = secrets.token_urlsafe(32)
-    link.token_hash, link.expires_at = _hash(token), timezone.now() + LIFETIME
+    link.token_hash, link.expires_at = hash_token(token), timezone.now() + LIFETIME
     link.save()
     return token
 
 
-def _hash(token: str) -> str:
+def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -102,6 +102,7 @@ def test_nothing_starts_until_an_endpoint_is_set(study, owner):
         start_judging(run=add_run(study, 1), model="m", by=owner.user)
 
 
+@pytest.mark.django_db(transaction=True)  # The job has a heartbeat thread.
 def test_a_job_is_queued_once_and_reports_progress_and_tokens(study, owner, mock, work_off_jobs):
     set_endpoint(endpoint=Endpoint(base_url=mock.url), by=owner.user)
     run = add_run(study, 3)
@@ -112,6 +113,7 @@ def test_a_job_is_queued_once_and_reports_progress_and_tokens(study, owner, mock
     assert (job.state, job.done, job.total, job.result["input_tokens"]) == ("done", 3, 3, 300)
 
 
+@pytest.mark.django_db(transaction=True)  # The job has a heartbeat thread.
 def test_a_job_can_be_cancelled_while_a_call_hangs(study, owner, mock, monkeypatch):
     mock.script = [says(marks()), says(marks(), delay=600)]
     set_endpoint(endpoint=Endpoint(base_url=mock.url, concurrency=1), by=owner.user)

@@ -1,16 +1,18 @@
 """Decide whether a run can ship. Exits 0 if it passed, 1 if it failed, 3 if that is undecided."""
 
-from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from django.core.management.base import CommandParser
 
 from annotate.formats.gate import EXIT_STATUS, GateDocument, as_junit, as_markdown, as_text
 from annotate.management.base import RunCommand
+from annotate.management.server import ServerCommand, ask_server, given
 from annotate.reports.gate import gate_document
 
 
-class Command(RunCommand):
-    def add_arguments(self, parser: ArgumentParser) -> None:
+class Command(ServerCommand, RunCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument(
             "--min-pass",
@@ -39,6 +41,9 @@ class Command(RunCommand):
             raise SystemExit(status)
 
     def fetch(self, options: dict[str, Any]) -> GateDocument:
+        if options["server"] is not None:
+            query = given(options, "run", "min_pass", "max_regressions")
+            return cast(GateDocument, ask_server(options, "GET", "gate", params=query))
         return gate_document(
             self.chosen_run(options),
             min_pass=options["min_pass"],

@@ -1,21 +1,26 @@
 """Add a file of responses, and any ratings in it, to a study."""  # noqa: N999
 
 import sys
-from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from django.core.management.base import CommandParser
 
 from annotate.formats import limits
-from annotate.formats.problems import in_file, printable, quoted, some
-from annotate.formats.records import Reading
-from annotate.management.base import ColleagueCommand
-from annotate.workflow.import_plan import ImportOptions, all_warnings
+from annotate.formats.problems import in_file, printable
+from annotate.management.server import ServerCommand, ask_server, given
+from annotate.reports.imports import ImportDocument, import_document
+from annotate.workflow.import_plan import ImportOptions
 from annotate.workflow.importing import import_file, study_for_import
-from rubrics.errors import Refusal
+
+FLAGS = (
+    "run", "baseline", "rubric", "raters", "judge", "scored_by", "fresh_account", "map", "dry_run",
+)  # fmt: skip
 
 
-class Command(ColleagueCommand):
-    def add_arguments(self, parser: ArgumentParser) -> None:
+class Command(ServerCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
         add = parser.add_argument
         add("file", type=Path, help="CSV, TSV, XLSX, JSON, JSONL, or another tool's export")
         add("--study", metavar="NAME", required=True, help="created if it is new")
@@ -35,21 +40,29 @@ class Command(ColleagueCommand):
         add("--dry-run", action="store_true", help="say what would be stored, and store nothing")
 
     def handle(self, **options: Any) -> None:
+        imported = self.send(options)
+        for warning in imported["warnings"]:
+            self.stderr.write(f"Warning: {printable(warning)}", str)
+        for line in imported["summary"]:
+            self.stdout.write(printable(line))
+        if options["dry_run"]:
+            self.stdout.write("This was a dry run: nothing was stored.")
+
+    def send(self, options: dict[str, Any]) -> ImportDocument:
+        name, data = options["file"].name, contents(options["file"])
+        if options["server"] is not None:
+            upload = {"files": {"file": (name, data)}, "data": given(options, *FLAGS)}
+            return cast(ImportDocument, ask_server(options, "POST", "runs", **upload))
         reading, plans = import_file(
             study=study_for_import(name=options["study"], rubric=options["rubric"]),
-            data=contents(options["file"]),
-            name=options["file"].name,
-            options=import_options(options),
+            data=data,
+            name=name,
+            options=ImportOptions.from_flags(options),
             by=None,
             dry_run=options["dry_run"],
             progress=self.show_progress,
         )
-        for warning in all_warnings(reading, plans):
-            self.stderr.write(f"Warning: {warning}", str)
-        for line in (*_describe(reading), *map(str, plans)):
-            self.stdout.write(printable(line))
-        if options["dry_run"]:
-            self.stdout.write("This was a dry run: nothing was stored.")
+        return import_document(reading, plans)
 
     def show_progress(self, done: int, total: int) -> None:
         if sys.stderr.isatty():
@@ -62,25 +75,3 @@ def contents(path: Path) -> bytes:
     with in_file(path.name):
         limits.check_size(path.stat().st_size)
     return path.read_bytes()
-
-
-def import_options(options: dict[str, Any]) -> ImportOptions:
-    pairs = options["map"] or []
-    if malformed := [pair for pair in pairs if "=" not in pair]:
-        raise Refusal(
-            f"--map takes FIELD=COLUMN, as in query=Question, not {quoted(malformed[0])}."
-        )
-    return ImportOptions(
-        **{name: options[name].strip() for name in ("run", "baseline", "judge", "scored_by")},
-        raters=options["raters"],
-        fresh_account=options["fresh_account"],
-        mapping=dict(pair.split("=", 1) for pair in pairs),
-    )
-
-
-def _describe(reading: Reading) -> list[str]:
-    columns = ", ".join(f"{field}={column}" for field, column in reading.mapping.items())
-    lines = [f"Read {reading.name} as {reading.format}.", f"Columns: {columns}."]
-    if reading.other_columns:
-        lines.append(f"Also kept: {some(reading.other_columns, 10)}.")
-    return lines

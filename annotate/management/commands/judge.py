@@ -1,21 +1,23 @@
 """Have a model score a run's unjudged items. Run it again to resume."""
 
-import sys
-from argparse import ArgumentParser
 from dataclasses import replace
+from time import sleep
 from typing import Any
 
-from django.core.management.base import CommandError
+from django.core.management.base import CommandError, CommandParser
 
 from annotate.judge.endpoint import KEY_VARIABLE
 from annotate.management.base import RunCommand
+from annotate.management.server import ServerCommand, ask_server, given
 from annotate.workflow.judge_endpoint import choose_endpoint
-from annotate.workflow.judge_ledger import Tally
 from annotate.workflow.judging import judge_run
+from rubrics.errors import Refusal
+
+POLL_SECONDS = 1
 
 
-class Command(RunCommand):
-    def add_arguments(self, parser: ArgumentParser) -> None:
+class Command(ServerCommand, RunCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--model", required=True, help="as the endpoint names it")
         parser.add_argument(
@@ -32,27 +34,39 @@ class Command(RunCommand):
         )
 
     def handle(self, **options: Any) -> None:
-        run = self.chosen_run(options)
-        limits = {n: options[n] for n in ("concurrency", "timeout") if options[n] is not None}
         self.shown = -1
+        judge = self.here if options["server"] is None else self.on_server
         try:
-            summary = judge_run(
-                run=run,
-                model=options["model"],
-                endpoint=replace(choose_endpoint(options["base_url"]), **limits),
-                replace=options["replace"],
-                by=None,
-                progress=self.show_progress,
-            )
+            self.stdout.write(judge(options))
         except KeyboardInterrupt:
-            raise CommandError("Stopped. Run it again to resume.", returncode=130) from None
-        self.stdout.write(
-            f"{summary}\nItems waiting for people: {run.items.unsettled().count():,}."
+            raise CommandError("Interrupted. Run it again to resume.", returncode=130) from None
+
+    def here(self, options: dict[str, Any]) -> str:
+        limits = given(options, "concurrency", "timeout")
+        return judge_run(
+            run=self.chosen_run(options),
+            model=options["model"],
+            endpoint=replace(choose_endpoint(options["base_url"]), **limits),
+            replace=options["replace"],
+            by=None,
+            progress=lambda tally: self.show_progress(tally.done, tally.total),
         )
 
-    def show_progress(self, tally: Tally) -> None:
+    def on_server(self, options: dict[str, Any]) -> str:
+        if given(options, "base_url", "concurrency", "timeout"):
+            raise Refusal("With --server, its administrator sets the endpoint and its limits.")
+        wanted = given(options, "model", "replace")
+        job = ask_server(options, "POST", "judge", params=given(options, "run"), json=wanted)
+        while job["state"] in ("waiting", "running"):
+            sleep(POLL_SECONDS)
+            job = ask_server(options, "GET", f"jobs/{job['id']}")
+            self.show_progress(job["done"], job["total"])
+        if job["state"] != "done":
+            raise Refusal(job["message"] if job["state"] == "failed" else "The job was cancelled.")
+        return str(job["message"])
+
+    def show_progress(self, done: int, total: int) -> None:
         """A line for each twentieth, which suits a CI log as well as a terminal."""
-        if (step := 20 * tally.done // max(tally.total, 1)) > self.shown:
+        if total and (step := 20 * done // total) > self.shown:
             self.shown = step
-            tokens = tally.input_tokens + tally.output_tokens
-            print(f"{tally.done:,} of {tally.total:,}, {tokens:,} tokens", file=sys.stderr)
+            self.stderr.write(f"{done:,} of {total:,}", str)

@@ -1,0 +1,34 @@
+"""The one check that every route passes through, before its body is read."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from annotate.access import require
+from annotate.models import Member, Role, Run
+from annotate.workflow.tokens import token_holder
+from rubrics.errors import Refusal
+
+
+class ApiRequest(HttpRequest):
+    auth: Member
+
+
+class StudyToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Member | None:
+        member = token_holder(token)
+        if member is None or request.resolver_match is None:
+            return None
+        if request.resolver_match.kwargs["study"] not in (member.study.slug, member.study.name):
+            raise PermissionDenied(f"This token is for the study “{member.study}” only.")
+        writes = request.method != "GET"
+        require(member, Role.OWNER if writes else Role.REVIEWER, writes=writes)
+        return member
+
+
+def chosen_run(request: ApiRequest, label: str) -> Run:
+    try:
+        return request.auth.study.runs.labelled(label)
+    except Refusal as refusal:
+        raise HttpError(404, str(refusal)) from refusal

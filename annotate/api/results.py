@@ -1,0 +1,76 @@
+"""Scores going out. Only the list of items keeps the token's maker blind."""
+
+from typing import Any, Literal
+
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
+from django.http import HttpResponseBase
+from ninja import Router
+from ninja.pagination import paginate
+
+from annotate.access import scores_visible_to
+from annotate.api import schemas
+from annotate.api.auth import ApiRequest, chosen_run
+from annotate.formats.gate import GateDocument
+from annotate.models import Item
+from annotate.reports.document import report_document, summary_document
+from annotate.reports.gate import gate_document
+from annotate.reports.results import Results
+from annotate.views.exports import exported_file
+from annotate.workflow.runs import reveal_scores
+
+router = Router(tags=["Results"])
+
+
+@router.get("/studies/{path:study}/items", response=list[schemas.Item])
+@paginate(schemas.Paging)
+def list_items(request: ApiRequest, study: str, run: str = schemas.RUN) -> QuerySet[Item]:
+    """In the order of the imported file."""
+    visible = ExpressionWrapper(scores_visible_to(request.auth), BooleanField())
+    items = chosen_run(request, run).items.select_related("response")
+    return items.annotate(visible=visible).order_by("pk")
+
+
+@router.get("/studies/{path:study}/report")
+def read_the_report(
+    request: ApiRequest, study: str, run: str = schemas.RUN, items: bool = True
+) -> dict[str, Any]:
+    """What `colleague report --json` prints. Pass `items=false` for the figures alone.
+
+    The token's maker is then no longer blind in this run.
+    """
+    chosen = chosen_run(request, run)
+    reveal_scores(member=request.auth, run=chosen)
+    return report_document(chosen) if items else summary_document(Results(chosen))
+
+
+@router.get("/studies/{path:study}/gate", response=GateDocument)
+def read_the_gate(
+    request: ApiRequest,
+    study: str,
+    run: str = schemas.RUN,
+    min_pass: float | None = None,
+    max_regressions: int | None = None,
+) -> GateDocument:
+    """The `decision` is `passed`, `failed` or `undecided`. Thresholds are the study's by default.
+
+    The token's maker is then no longer blind in this run.
+    """
+    chosen = chosen_run(request, run)
+    gate = gate_document(chosen, min_pass=min_pass, max_regressions=max_regressions)
+    reveal_scores(member=request.auth, run=chosen)
+    return gate
+
+
+@router.get("/studies/{path:study}/export")
+def download_an_export(
+    request: ApiRequest,
+    study: str,
+    what: Literal["ratings", "scores"],
+    format: Literal["csv", "xlsx", "jsonl"] = "csv",
+    run: str = schemas.RUN,
+) -> HttpResponseBase:
+    """The file that `colleague export` writes.
+
+    The token's maker is then no longer blind in this run.
+    """
+    return exported_file(request.auth, chosen_run(request, run), what=what, format=format)

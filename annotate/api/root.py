@@ -1,0 +1,49 @@
+"""The API as a whole: its routes, its docs, and every error as `{"detail": "..."}`."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
+
+from annotate.api import judging, results, runs
+from annotate.api.auth import StudyToken
+from annotate.api.docs import PlainDocs
+from rubrics.errors import Refusal
+
+api = NinjaAPI(
+    title="Colleague Test API",
+    description="Send `Authorization: Bearer TOKEN`; an owner makes a token in the study's "
+    "settings. `{study}` is the study's name, or its slug from the address bar. An error is a 4xx "
+    'reply of `{"detail": "..."}`, and stores nothing.',
+    auth=StudyToken(),
+    docs=PlainDocs(),
+)
+for router in (runs.router, judging.router, results.router):
+    api.add_router("", router)
+
+
+def _error(request: HttpRequest, status: int, detail: object) -> HttpResponse:
+    return api.create_response(request, {"detail": str(detail)}, status=status)
+
+
+@api.exception_handler(Refusal)
+def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
+    return _error(request, 400, error)
+
+
+@api.exception_handler(AuthenticationError)
+def unknown(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    response = _error(request, 401, "The token is missing, wrong or revoked.")
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(PermissionDenied)
+def forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
+    return _error(request, 403, error)
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors[:10])
+    return _error(request, 422, " ".join(faults))

@@ -1,0 +1,72 @@
+"""Runs and ratings coming in. All of it goes through the importer, so a retry changes nothing."""
+
+import json
+
+from django.db.models import QuerySet
+from ninja import File, Form, Router, UploadedFile
+from ninja.pagination import paginate
+
+from annotate.api import schemas
+from annotate.api.auth import ApiRequest, chosen_run
+from annotate.formats.problems import quoted, some
+from annotate.models import Run
+from annotate.reports.imports import ImportDocument, import_document
+from annotate.workflow.import_plan import ImportOptions
+from annotate.workflow.importing import import_file, study_for_import
+from rubrics.errors import Refusal
+from rubrics.spec import Rubric
+
+router = Router(tags=["Runs"])
+
+
+@router.get("/studies/{path:study}/runs", response=list[schemas.Run])
+@paginate(schemas.Paging)
+def list_runs(request: ApiRequest, study: str) -> QuerySet[Run]:
+    """Oldest first."""
+    return request.auth.study.runs.select_related("baseline", "judge")
+
+
+@router.post("/studies/{path:study}/runs", response=ImportDocument)
+def upload_a_run(
+    request: ApiRequest, study: str, file: File[UploadedFile], upload: Form[schemas.Upload]
+) -> ImportDocument:
+    """Any file that `colleague import` reads. Sending the same file again changes nothing."""
+    imported = import_file(
+        study=study_for_import(name=request.auth.study.name, rubric=upload.rubric),
+        data=file.read(),
+        name=file.name or "",
+        options=ImportOptions.from_flags(upload.model_dump()),
+        by=request.auth.user,
+        dry_run=upload.dry_run,
+    )
+    return import_document(*imported)
+
+
+@router.post("/studies/{path:study}/ratings", response=ImportDocument)
+def post_model_ratings(
+    request: ApiRequest, study: str, body: schemas.ModelRatings, run: str = schemas.RUN
+) -> ImportDocument:
+    """A named model's scores for a run's items. The first model to score a run is its judge.
+
+    Sending the same ratings again changes nothing; changed scores are a revision.
+    """
+    rubric = request.auth.study.rubric
+    lines = (_line(rubric, body.model, rating) for rating in body.ratings)
+    imported = import_file(
+        study=request.auth.study,
+        data="\n".join(lines).encode(),
+        name="ratings",
+        options=ImportOptions(
+            run=chosen_run(request, run).label, judge=body.model if body.replace else ""
+        ),
+        by=request.auth.user,
+    )
+    return import_document(*imported)
+
+
+def _line(rubric: Rubric, model: str, rating: schemas.ModelRating) -> str:
+    """As a line of a ratings file."""
+    if rating.scores.keys() != set(rubric.keys):
+        raise Refusal(f"Id {quoted(str(rating.id))} must score exactly {some(rubric.keys, 20)}.")
+    said = rating.model_dump(exclude={"scores"})
+    return json.dumps({**said, **rating.scores, "rater": model, "rater_kind": "model"})

@@ -1,0 +1,101 @@
+"""What the API takes and gives, beyond the documents that the commands share with it."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from ninja import Field, Schema
+from ninja.pagination import LimitOffsetPagination
+from ninja.params.functions import Query
+from pydantic import BaseModel, ConfigDict, StrictInt
+
+PLAIN = r"^[^\x00-\x1f]*$"
+Name = Annotated[str, Field(max_length=200, pattern=PLAIN)]
+RUN = Query("", pattern=PLAIN, description="The run's label; the latest by default.")
+
+
+class Paging(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(100, ge=1, le=1000)
+        offset: int = Field(0, ge=0, le=10**9)
+
+
+class Strict(BaseModel):
+    """A misspelt key is an error, never ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Upload(Schema):
+    run: Name = Field("", description="The run's label; the file's stem by default.")
+    baseline: Name = Field("", description="The run to compare this one with.")
+    rubric: Name = Field("", description="Refuse the file unless the study uses this rubric.")
+    raters: int | None = Field(None, description="How many people rate each item.")
+    judge: Name = Field("", description="The model behind the file's judge scores.")
+    scored_by: Name = Field("", description="Who gave scores that have no rater.")
+    fresh_account: bool = False
+    map: list[Name] = Field([], description="FIELD=COLUMN, once for each field.")
+    dry_run: bool = False
+
+
+class ModelRating(Strict):
+    id: str | int = Field(description="The query's id.")
+    scores: dict[str, StrictInt | None] = Field(description="By dimension key.")
+    path: str = ""
+    confidence: float | None = Field(None, ge=0, le=1)
+    note: str = ""
+
+
+class StartJudge(Strict):
+    model: Name = Field(min_length=1)
+    replace: bool = Field(False, description="Count its scores in place of the present judge's.")
+
+
+class ModelRatings(StartJudge):
+    ratings: list[ModelRating] = Field(min_length=1)
+
+
+class Run(Schema):
+    label: str
+    baseline: str | None = Field(None, validation_alias="baseline.label")
+    judge: str | None = Field(None, validation_alias="judge.name")
+    created_at: datetime
+    closed_at: datetime | None
+
+
+class Outcome(Schema):
+    state: str
+    scores: dict[str, int | float | None] | None
+    verdict: str | None
+    source: str | None
+    escalations: list[str]
+
+
+class Item(Schema):
+    id: str = Field(validation_alias="key")
+    query: str = Field(validation_alias="response.query")
+    response: str = Field(validation_alias="response.text")
+    history: list[dict[str, str]] = Field(validation_alias="response.history")
+    context: str = Field(validation_alias="response.context")
+    outcome: Outcome | None = Field(description="Null while the token's maker could still rate it.")
+
+    @staticmethod
+    def resolve_outcome(item: Any) -> Outcome | None:
+        if not item.visible:
+            return None
+        return Outcome(
+            state=item.state,
+            scores=item.scores and item.run.study.rubric.by_key(item.scores),
+            verdict=item.verdict or None,
+            source=item.source or None,
+            escalations=item.escalations,
+        )
+
+
+class Job(Schema):
+    id: int
+    state: str = Field(description="waiting, running, done, failed or cancelled.")
+    done: int
+    total: int
+    input_tokens: int = Field(0, validation_alias="result.input_tokens")
+    output_tokens: int = Field(0, validation_alias="result.output_tokens")
+    message: str

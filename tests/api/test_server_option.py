@@ -1,0 +1,85 @@
+"""`--server URL`, against a live server."""
+
+import io
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotate.judge.endpoint import Endpoint
+from annotate.models import Study
+from annotate.workflow.judge_endpoint import set_endpoint
+from tests.build import SAMPLES, add_run, make_study, rule
+from tests.mock_judge import MockJudge
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def study(transactional_db):
+    return make_study("Über / nightly #1")
+
+
+@pytest.fixture
+def server(live_server, token, monkeypatch):
+    monkeypatch.setenv("COLLEAGUE_TOKEN", token)
+    return ["--server", live_server.url]
+
+
+def outcome(*arguments):
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    try:
+        call_command(*map(str, arguments), stdout=out, stderr=err)
+    except SystemExit as stop:
+        status = stop.code
+    except CommandError as error:
+        return error.returncode, "", str(error)
+    return status, out.getvalue(), err.getvalue()
+
+
+def test_import_and_gate_say_the_same_here_and_through_the_server(study, reviewer, server):
+    for name, options in (
+        ("retest-baseline.csv", ["--run", "old", "--raters", 1, "--map", "category="]),
+        ("retest-candidate.csv", ["--baseline", "old", "--judge", "m", "--fresh-account"]),
+    ):
+        command = ["import", SAMPLES / name, "--study", study.name, *options]
+        predicted = outcome(*command, "--dry-run")
+        assert outcome(*command, "--dry-run", *server) == predicted
+        assert predicted[1].startswith(outcome(*command, *server)[1])
+
+    def gate(*options):
+        here = outcome("gate", study.name, *options)
+        assert outcome("gate", study.name, *options, *server) == here
+        return here[0]
+
+    assert (gate(), gate("--run", "none"), gate("--min-pass", 1)) == (3, 2, 1)
+    for run in study.runs.all():
+        for item in run.items.unsettled():
+            rule(reviewer, item, (3, 2, 3))
+    assert gate("--min-pass", 0, "--max-regressions", 99) == 0
+
+
+def test_judge_waits_for_the_servers_job(study, owner, server, work_off_jobs, monkeypatch):
+    add_run(study, 2)
+    monkeypatch.setattr("annotate.management.commands.judge.sleep", lambda _: work_off_jobs())
+    with MockJudge() as mock:
+        set_endpoint(endpoint=Endpoint(base_url=mock.url), by=owner.user)
+        status, said, _ = outcome("judge", study.name, "--model", "m", *server)
+    assert (status, said[:13]) == (0, "Scored 2 of 2")
+
+
+def test_trouble_with_the_server_is_status_2_and_never_a_decision(study, server, monkeypatch):
+    def complaint(url, name=study.name):
+        status, _, said = outcome(
+            "import", SAMPLES / "chat.jsonl", "--study", name, "--server", url
+        )
+        assert status == 2
+        return said
+
+    assert "for the study" in complaint(server[1], "Another")
+    assert "cannot be reached" in complaint("")
+    with MockJudge() as other:
+        assert "not as the API does" in outcome("gate", study.name, "--server", other.url)[2]
+    assert "cannot be reached" in complaint(other.url)
+    monkeypatch.setenv("COLLEAGUE_TOKEN", "")
+    assert "COLLEAGUE_TOKEN" in complaint(server[1])
+    assert not Study.objects.get().runs.exists()
