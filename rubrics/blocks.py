@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 
+from rubrics.errors import Refusal
+from rubrics.limits import MOST_CHARACTERS, MOST_LINES
+
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _RULE = re.compile(r"[\s|:*_=-]*")
@@ -31,8 +34,13 @@ class Block:
 
 def read_blocks(document: str) -> list[Block]:
     """Only anchor and example tables count as tables: any other may be part of a response."""
+    lines = document.splitlines()
+    if len(lines) > MOST_LINES or any(len(line) > MOST_CHARACTERS for line in lines):
+        raise Refusal(
+            f"A document may have {MOST_LINES:,} lines of {MOST_CHARACTERS:,} characters."
+        )
     blocks: list[Block] = []
-    for number, line in enumerate(document.splitlines(), start=1):
+    for number, line in enumerate(lines, start=1):
         source = line.rstrip()
         in_table = bool(blocks and blocks[-1].header)
         if _RULE.fullmatch(source) and (in_table or "|" not in source):
@@ -42,6 +50,8 @@ def read_blocks(document: str) -> list[Block]:
         if table.is_anchor_table or table.is_example_table:
             blocks.append(table)
         elif cells and in_table:
+            if blocks[-1].source.endswith("|") and not source.endswith("|"):
+                raise Refusal(f'Line {number}: a row must be on one line, and end with "|".')
             blocks[-1].rows.append(cells)
         elif heading := _HEADING.fullmatch(source.strip()):
             blocks.append(Block(number, source, _plain(heading[1]), is_heading=True))

@@ -14,8 +14,9 @@ from rubrics.worked_examples import read_examples
 
 NAME = "Colleague Test"
 
-_VERSION = re.compile(r"\bversion:?\s+v?(\d+(?:\.\d+)*)", re.IGNORECASE)
-_DIMENSION_HEADING = re.compile(r"(?:\d\. )?(.{1,80}?) \(\d+[-–]\d+\)")
+_VERSION = re.compile(r"\bversion:?\s+v?(\d+(?:[.-]\w+)*)", re.IGNORECASE)
+_RANGE = re.compile(r" \(\d+[-–]\d+\)$")
+_SECTION_TITLE = re.compile(r"dimensions|scor|anchors|criteria", re.IGNORECASE)
 
 
 def read_document(text: str) -> Draft:
@@ -63,15 +64,22 @@ def _dimension(default: Dimension, above: Sequence[Block], table: Block) -> Dime
     for score, *_ in table.rows:
         if not re.fullmatch(r"\d{1,3}", score):
             raise Refusal(f'Line {table.line}: "{score}" in this table is not a whole number.')
-    nearby = [block.text for block in above[-2:]]
-    names = [match[1] for text in nearby if (match := _DIMENSION_HEADING.fullmatch(text))]
-    questions = [text for text in nearby if text.endswith("?")]
+    questions = [block.text for block in above[-2:] if block.text.endswith("?")]
     return replace(
         default,
-        name=names[-1] if names else default.name,
+        name=_name(default, above[-2:]),
         question=questions[-1] if questions else default.question,
         anchors=tuple(Anchor(score=int(row[0]), text=" | ".join(row[1:])) for row in table.rows),
     )
+
+
+def _name(default: Dimension, nearby: Sequence[Block]) -> str:
+    """The default's, unless a heading just above the table calls the dimension something else."""
+    for block in reversed(nearby):
+        if (block.is_heading or _RANGE.search(block.text)) and not block.text.endswith("?"):
+            same = default.name.lower() in block.text.lower() or _SECTION_TITLE.search(block.text)
+            return default.name if same else _RANGE.sub("", block.text)
+    return default.name
 
 
 def _provenance(rubric: Rubric, default: Rubric) -> list[tuple[str, str]]:
@@ -98,7 +106,7 @@ def _other_names(blocks: Sequence[Block], rubric: Rubric, default: Rubric) -> It
     if title.source.startswith("# ") and "colleague" not in title.text.lower():
         yield f'Its title is "{title.text}", so it may not be the {NAME}.'
     for ours, theirs in zip(rubric.dimensions, default.dimensions, strict=True):
-        if ours.name.lower() != theirs.name.lower():
+        if ours.name != theirs.name:
             yield f"It has {ours.name} where the rules are about {theirs.name}."
 
 

@@ -63,7 +63,7 @@ class RubricVersion(models.Model):
     def __str__(self) -> str:
         return f"{self.key}@{self.version}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise Refusal(IMMUTABLE)
         super().save(**{**options, "force_insert": True})

@@ -18,7 +18,7 @@ class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     """A table of the rubric file. A misspelt key is an error, never ignored."""
 
 
-class Scale(Part, kw_only=True):
+class Scale(Part, frozen=True, kw_only=True):
     low: int
     high: int
     better: Literal["higher", "lower"] = "higher"
@@ -37,27 +37,27 @@ class Scale(Part, kw_only=True):
         return self.low if self.better == "higher" else self.high
 
 
-class Anchor(Part, kw_only=True):
+class Anchor(Part, frozen=True, kw_only=True):
     score: int
     label: str = ""
     text: str
 
 
-class Ceiling(Part, kw_only=True):
+class Ceiling(Part, frozen=True, kw_only=True):
     """The highest score that a response from a fresh account can earn."""
 
     score: int
     reason: str
 
 
-class Clustering(Part, kw_only=True):
+class Clustering(Part, frozen=True, kw_only=True):
     """A score that signals a fault in the product when most responses get it."""
 
     score: int
     meaning: str
 
 
-class Dimension(Part, kw_only=True):
+class Dimension(Part, frozen=True, kw_only=True):
     key: str
     name: str
     question: str = ""
@@ -73,7 +73,7 @@ class Dimension(Part, kw_only=True):
         force_setattr(self, "auto_fail", tuple(sorted(set(self.auto_fail))))
 
 
-class Band(Part, kw_only=True):
+class Band(Part, frozen=True, kw_only=True):
     """The verdict for totals from low to high, both included."""
 
     verdict: str
@@ -82,7 +82,7 @@ class Band(Part, kw_only=True):
     passes: bool = False
 
 
-class Path(Part, kw_only=True):
+class Path(Part, frozen=True, kw_only=True):
     key: str
     name: str
     when: str = ""
@@ -91,7 +91,7 @@ class Path(Part, kw_only=True):
     dimension_guidance: dict[str, str] = {}
 
 
-class Pattern(Part, kw_only=True):
+class Pattern(Part, frozen=True, kw_only=True):
     key: str
     name: str
     description: str = ""
@@ -99,12 +99,12 @@ class Pattern(Part, kw_only=True):
     proposes: dict[str, int]
 
 
-class Turn(Part, kw_only=True):
+class Turn(Part, frozen=True, kw_only=True):
     role: str
     content: str
 
 
-class Example(Part, kw_only=True):
+class Example(Part, frozen=True, kw_only=True):
     title: str
     query: str
     response: str
@@ -121,14 +121,14 @@ class Example(Part, kw_only=True):
     reasons: dict[str, str] = {}
 
 
-class Branch(Part, kw_only=True):
+class Branch(Part, frozen=True, kw_only=True):
     parent: str
     differs: str
     does_not_claim: str
     covered_by: str
 
 
-class Rubric(Part, kw_only=True, eq=False, dict=True):
+class Rubric(Part, frozen=True, kw_only=True, eq=False, dict=True):
     """Compared and hashed by identity, so that it is a cheap cache key."""
 
     format: int

@@ -102,7 +102,7 @@ class Crossing:
                 apart += np.nan_to_num(
                     abs(self._column(1, row.second) - self._column(0, row.first))
                 )
-        agree = [self.has_verdicts and self._agree(pair) for pair in self.pairs]
+        agree = np.array([self.has_verdicts and self._agree(pair) for pair in self.pairs])
         return [self.pairs[at] for at in np.lexsort((-apart, agree))]
 
     def _agree(self, pair: Pair) -> bool:

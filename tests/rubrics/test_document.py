@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -39,11 +40,20 @@ def test_examples_keep_their_layout_and_may_share_a_query():
         re.sub(r"(?m)^#.*\n", "", DOCUMENT).encode(),
         DOCUMENT.replace("**", "").replace("\n\n", "\n").encode(),
         DOCUMENT.replace("\n", "\r\n").encode("cp1252"),
+        DOCUMENT.replace("Tone (0-3)", "3. TONE: how it sounds").encode(),
         DOCUMENT.encode("utf-16"),
         DOCUMENT.encode("utf-8-sig"),
         re.sub(r"(?m)^\| (.*) \|$", lambda row: row[1].replace(" | ", "\t"), DOCUMENT).encode(),
     ],
-    ids=["no headings", "plain", "windows", "utf-16", "bom", "tables pasted as tabs"],
+    ids=[
+        "no headings",
+        "plain",
+        "windows",
+        "other headings",
+        "utf-16",
+        "bom",
+        "tables pasted as tabs",
+    ],
 )
 def test_however_it_was_saved_the_document_is_the_same_rubric(saved):
     rubric = reading.read(reading.decode(saved)).rubric
@@ -56,6 +66,7 @@ def test_however_it_was_saved_the_document_is_the_same_rubric(saved):
         ("**Version**: 2.3", "", "does not give its version"),
         ("| Score | Criteria |", "", "and this has 2"),
         ("| 1 | Barely. |", "| 1-2 | Barely. |", '"1-2" in this table is not a whole number'),
+        ("a pleasure. |", "a\npleasure. |", "a row must be on one line"),
         ("| 1 | Barely. |", "", "Relevance has no anchor for 1"),
         ("| T | 2 | Flat. |", "| T | 3 | Flat. |", "says 8, but the sum is 9"),
         ("| T | 2 | Flat. |", "| Wit | 2 | Flat. |", "is none of R, C, T"),
@@ -77,6 +88,7 @@ def test_a_damaged_document_is_refused_with_the_cause(old, new, reason):
         ("7 or more", "8 or more", "where the rules have 7"),
         ("C=2", "C=1", "where the rules have 2"),
         ("### Context", "### Clarity", "It has Clarity where the rules are about Context"),
+        ("### Tone (0-3)", "## Wit", "It has Wit where the rules are about Tone"),
         ("# Colleague Test", "# Launch checklist", "may not be the Colleague Test"),
     ],
 )
@@ -93,6 +105,19 @@ def test_prose_that_plainly_departs_from_the_assumed_rules_is_a_conflict(old, ne
 def test_a_file_that_is_no_text_of_a_sensible_size_is_refused(data, reason):
     with pytest.raises(Refusal, match=reason):
         reading.decode(data)
+
+
+def test_a_document_with_lines_lost_or_moved_is_read_or_refused_and_never_crashes():
+    draw, outcomes = random.Random(0), set()
+    for _ in range(150):
+        lines = DOCUMENT.splitlines()
+        for _ in range(draw.randint(1, 3)):
+            lines[draw.randrange(len(lines))] = draw.choice(lines)[: draw.choice([3, 9, 99])]
+        try:
+            outcomes.add(bool(checks.problems(reading.read("\n".join(lines)).rubric)))
+        except Refusal:
+            outcomes.add("refused")
+    assert outcomes == {True, False, "refused"}
 
 
 def test_the_real_document_gives_its_12_anchors_and_6_examples_as_written(outside):
