@@ -173,6 +173,12 @@ class Postgres:
         )
 
 
+def analyze(database_url: str) -> None:
+    """What autovacuum would do within a minute of a large import."""
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE")
+
+
 @contextmanager
 def throwaway_postgres() -> Iterator[Postgres]:
     with tempfile.TemporaryDirectory(prefix="colleague-postgres-") as folder:
