@@ -1,67 +1,90 @@
-"""`--server URL`: a command asks the team's installation, through its API, to do the work."""
+"""The production server: granian's web processes, and one more that waits for jobs."""
 
+import errno
+import gc
 import os
-from typing import Any
-from urllib.parse import quote
+import socket
+import sys
+from collections.abc import Callable
+from functools import cache
 
-from django.core.management.base import CommandParser
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+from granian.server.mp import MPServer, WorkerProcess
 
-from annotate.formats.problems import printable
-from annotate.management.base import ColleagueCommand
+from annotate.management import processes, worker
 from rubrics.errors import Refusal
 
-TOKEN_VARIABLE = "COLLEAGUE_TOKEN"
-SECONDS_TO_CONNECT, SECONDS_TO_ANSWER = 15, 900
+THREADS = 4
+GRACE_SECONDS = 10
 
 
-class ServerCommand(ColleagueCommand):
-    def add_arguments(self, parser: CommandParser) -> None:
-        super().add_arguments(parser)
-        parser.add_argument(
-            "--server",
-            metavar="URL",
-            help=f"use this installation, not the local data; its token goes in {TOKEN_VARIABLE}",
-        )
-
-    def needs_database(self, options: dict[str, Any]) -> bool:
-        # An empty URL is an unset variable in CI, and must not fall back on local data.
-        return options["server"] is None
-
-
-def given(options: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: options[name] for name in names if options[name] is not None}
-
-
-def ask_server(options: dict[str, Any], method: str, route: str, **request: Any) -> Any:
-    """The JSON reply. The server's refusal is raised as our own."""
-    import httpx2
-
-    server = options["server"].rstrip("/")
+def free_address(host: str, port: int) -> str:
+    """The host as a number. granian alone would share a taken port without a word."""
     try:
-        response = httpx2.request(
-            method,
-            f"{server}/api/studies/{quote(options['study'].strip(), safe='')}/{route}",
-            headers={"Authorization": f"Bearer {_token()}"},
-            timeout=httpx2.Timeout(SECONDS_TO_ANSWER, connect=SECONDS_TO_CONNECT),
-            trust_env=server.startswith("https:"),  # A proxy would read a token sent over http.
-            **request,
-        )
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise Refusal(f"The server “{server}” cannot be reached: {error}") from None
+        address = host if ":" in host else socket.gethostbyname(host)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((address, port), family=family).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Refusal(f"Port {port} is in use. Choose another with --port.") from error
+        raise Refusal(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
+    return address
+
+
+def serve(*, address: str, port: int, workers: int, announce: Callable[[], None]) -> None:
+    """Until a signal, and then until the requests in hand are answered."""
+    jobs = processes.start(worker.work)  # First, so that it carries no views.
     try:
-        reply = response.json()
-        if response.is_success:
-            return reply
-        raise Refusal("\n".join(map(printable, reply["detail"].split("\n"))))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise Refusal(
-            f"The server “{server}” answered HTTP {response.status_code}, and not as the API does. "
-            "Check its address, and that it is up."
-        ) from None
+        _serve_pages(address, port, workers, announce)
+    finally:
+        jobs.terminate()
+        jobs.join()
 
 
-def _token() -> str:
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not (token and token.isascii() and token.isprintable()):
-        raise Refusal(f"Set {TOKEN_VARIABLE} to a token from the study's settings.")
-    return token
+def _serve_pages(address: str, port: int, workers: int, announce: Callable[[], None]) -> None:
+    _application()
+    gc.freeze()  # The collector would otherwise touch, and so copy, every page after the fork.
+    WorkerProcess._spawn_method = processes.START_METHOD  # granian has no setting for this.
+    server = MPServer(
+        "colleague",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=workers,
+        blocking_threads=THREADS,
+        backlog=4096,
+        respawn_failed_workers=True,
+        respawn_interval=0,
+        workers_kill_timeout=GRACE_SECONDS,
+        log_level=LogLevels.error,
+        log_dictconfig={**settings.LOGGING, "loggers": dict(settings.LOGGING["loggers"])},
+    )
+    server.on_startup(announce)
+    server.serve(target_loader=_start_web_process, wrap_loader=False)
+
+
+def share_at(url: str, host: str) -> None:
+    """As if COLLEAGUE_PUBLIC_URL had been set, for this process and those that it starts."""
+    os.environ["COLLEAGUE_PUBLIC_URL"] = settings.PUBLIC_URL = url
+    settings.ALLOWED_HOSTS.append(host)
+
+
+def _start_web_process() -> WSGIHandler:
+    processes.die_with_parent()
+    # A save yields at each query, and beside a slow page would wait 5 ms to go on each time.
+    sys.setswitchinterval(0.0005)
+    return _application()
+
+
+@cache
+def _application() -> WSGIHandler:
+    application = get_wsgi_application()
+    reverse("home")  # Imports every view.
+    return application

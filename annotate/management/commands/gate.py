@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from annotate.formats.gate import EXIT_STATUS, GateDocument, as_junit, as_markdown, as_text
 from annotate.management.base import RunCommand
-from annotate.management.server import ServerCommand, ask_server, given
+from annotate.management.remote import ServerCommand, ask_server, given
 from annotate.reports.gate import gate_document
 
 

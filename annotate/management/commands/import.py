@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 
 from annotate.formats import limits
 from annotate.formats.problems import in_file, printable
-from annotate.management.server import ServerCommand, ask_server, given
+from annotate.management.remote import ServerCommand, ask_server, given
 from annotate.reports.imports import ImportDocument, import_document
 from annotate.workflow.import_plan import ImportOptions
 from annotate.workflow.importing import import_file, study_for_import

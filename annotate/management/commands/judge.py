@@ -8,7 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from annotate.judge.endpoint import KEY_VARIABLE
 from annotate.management.base import RunCommand
-from annotate.management.server import ServerCommand, ask_server, given
+from annotate.management.remote import ServerCommand, ask_server, given
 from annotate.workflow.judge_endpoint import choose_endpoint
 from annotate.workflow.judging import judge_run
 from rubrics.errors import Refusal
