@@ -11,7 +11,7 @@ from annotate.workflow.jobs import claim_job, run_job
 from rubrics.files import built_in
 from tests.build import join, make_study
 
-pytest_plugins = ["tests.chromium"]
+pytest_plugins = ["tests.chromium", "tests.installations"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -1,0 +1,162 @@
+import json
+import sqlite3
+import threading
+import zipfile
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+from django.apps import apps
+from django.core.management import CommandError
+from django.db import connection
+
+from annotate.management.backup import container, rows
+from annotate.models import Event, Item, Job, Rating, ScoreSet, Study
+from annotate.workflow.demo import add_demo
+from annotate.workflow.links import issue_link
+from benchmarks.servers import Installation
+from tests.build import add_run, administrator, make_study, rate, response
+from tests.stored.remake import STORED, STUDY
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+LEFT_OUT = {"auth", "axes", "contenttypes", "sessions"}
+AWKWARD = 'tab\t, back\\slash, \\N, %s, "quotes", \r\n and 😀'
+
+
+@pytest.fixture
+def filled(evaluator):
+    study = evaluator.study
+    run = add_run(study, [response("a", text=AWKWARD, extra={AWKWARD: "1"}), response("b")])
+    rate(evaluator, run.items.first(), (3, 2, 3), note=AWKWARD, unsure=True)
+    issue_link(user=evaluator.user, by=administrator())
+    on_the_second = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
+    Job.objects.create(study=study, state="done", result={"a": [1.5]}, created_at=on_the_second)
+    ScoreSet.objects.create(study=study, run=run, provisional=True, archive=bytes(range(256)))
+    return study
+
+
+@pytest.fixture
+def backup(filled, colleague, tmp_path):
+    colleague("backup", tmp_path / "backup.zip")
+    return tmp_path / "backup.zip"
+
+
+def everything():
+    """Every row of every model, but for the record of the backups themselves."""
+    kept = [model for model in apps.get_models() if model._meta.app_label not in LEFT_OUT]
+    tables = {model: model._base_manager.order_by("pk") for model in kept}
+    tables[Event] = tables[Event].exclude(detail__startswith="the backup")
+    return {model: list(table.values()) for model, table in tables.items()}
+
+
+def test_no_model_is_missed():
+    missed = set(apps.get_models(include_auto_created=True)) - set(rows.our_models())
+    assert {model._meta.app_label for model in missed} == LEFT_OUT
+
+
+def test_every_value_survives_a_trip_through_the_other_database(
+    filled, colleague, postgres, tmp_path
+):
+    add_demo(by=None)
+    before = everything()
+    url = postgres.new_database() if connection.vendor == "sqlite" else ""
+    other = Installation(tmp_path / "other", url)
+    colleague("backup", tmp_path / "out.zip")
+    other.run("restore", tmp_path / "out.zip")
+    other.run("backup", tmp_path / "back.zip")
+    other.run("invite", "Noor", "--study", filled.name)  # New rows need ids that are free.
+    make_study("Made after the backup")
+    colleague("restore", tmp_path / "back.zip", "--replace")
+    assert everything() == before
+    assert Job.objects.filter(created_at=datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)).exists()
+
+
+def test_a_backup_is_of_one_moment_and_holds_up_no_rater(
+    filled, evaluator, colleague, tmp_path, monkeypatch
+):
+    def rate_meanwhile():
+        rate(evaluator, Item.objects.get(key="b"), (1, 1, 1))
+        connection.close()
+
+    def batches(model, source, read=rows._batches):
+        if model is Rating:
+            rater = threading.Thread(target=rate_meanwhile)
+            rater.start()
+            rater.join()
+        return read(model, source)
+
+    before = everything()
+    with monkeypatch.context() as patch:
+        patch.setattr(rows, "_batches", batches)
+        colleague("backup", tmp_path / "backup.zip")
+    assert Rating.objects.count() == 2
+    colleague("restore", tmp_path / "backup.zip", "--replace")
+    assert everything() == before
+
+
+def test_a_backup_is_private_and_nothing_is_overwritten_unasked(backup, colleague):
+    assert backup.stat().st_mode & 0o077 == 0
+    assert list(backup.parent.iterdir()) == [backup]
+    with pytest.raises(CommandError, match="exists"):
+        colleague("backup", backup)
+    with pytest.raises(CommandError, match="--replace"):
+        colleague("restore", backup)
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:-100])
+
+
+def with_a_flipped_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def with_manifest(**changes):
+    def spoil(path):
+        with zipfile.ZipFile(path) as old:
+            manifest = json.loads(old.read(container.MANIFEST))
+            database = old.read(container.DATABASE)
+        with zipfile.ZipFile(path, "w") as new:
+            new.writestr(container.MANIFEST, json.dumps(manifest | changes))
+            new.writestr(container.DATABASE, database)
+
+    return spoil
+
+
+def after(statement):
+    def spoil(path):
+        database = path.with_name("database")
+        container.unpack(path, database)
+        with closing(sqlite3.connect(database, isolation_level=None)) as altered:
+            altered.execute(statement)
+        container.pack(database, path)
+
+    return spoil
+
+
+def test_a_damaged_or_newer_backup_changes_nothing(backup, colleague):
+    make_study("Made after the backup")
+    before, intact = everything(), backup.read_bytes()
+    for spoil, says in (
+        (cut_short, "damaged"),
+        (with_a_flipped_bit, "damaged"),
+        (with_manifest(sha256="0"), "damaged"),
+        (with_manifest(format=container.FORMAT + 1), "newer release"),
+        (after("INSERT INTO django_migrations VALUES (99, 'annotate', '9999', '')"), "newer"),
+        (after("DELETE FROM annotate_item"), "could not be restored"),
+    ):
+        backup.write_bytes(intact)
+        spoil(backup)
+        with pytest.raises(CommandError, match=says):
+            colleague("restore", backup, "--replace")
+        assert everything() == before
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("backup-*.zip")), ids=lambda path: path.name)
+def test_each_release_s_backup_opens(stored, colleague):
+    colleague("restore", stored)
+    assert Study.objects.count() == 2
+    assert len(json.loads(colleague("report", STUDY, "--json"))["raters"]) == 2

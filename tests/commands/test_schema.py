@@ -1,0 +1,52 @@
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from annotate.management.schema import prepare_database
+from benchmarks.servers import Installation
+from tests.installations import refusal_of
+from tests.stored.remake import STORED, STUDY
+
+DATABASES = sorted(STORED.glob("database-*.sqlite3.gz"))
+
+
+def opened(stored, folder, *statements):
+    (folder / "colleague.sqlite3").write_bytes(gzip.decompress(stored.read_bytes()))
+    with closing(sqlite3.connect(folder / "colleague.sqlite3")) as database:
+        database.executescript(";".join(statements))
+    return Installation(folder)
+
+
+@pytest.mark.parametrize("stored", DATABASES, ids=lambda path: path.name)
+def test_each_release_s_database_opens(stored, tmp_path):
+    assert len(json.loads(opened(stored, tmp_path).run("report", STUDY, "--json"))["raters"]) == 2
+
+
+def test_a_copy_is_kept_before_migrating(tmp_path):
+    older = ("DROP TABLE django_session", "DELETE FROM django_migrations WHERE app = 'sessions'")
+    installation = opened(DATABASES[-1], tmp_path, *older)
+    installation.run("rubric", "list")
+    assert installation.count("django_session") == 0
+    [copy] = tmp_path.glob("before-upgrade-*.sqlite3")
+    with closing(sqlite3.connect(copy)) as database:
+        assert database.execute("SELECT COUNT(*) FROM annotate_study").fetchone() == (2,)
+        assert not database.execute("PRAGMA table_info(django_session)").fetchall()
+
+
+def test_a_database_from_a_newer_release_is_refused(tmp_path):
+    newer = "INSERT INTO django_migrations VALUES (999, 'annotate', '9999_later', '')"
+    assert "newer release" in refusal_of(opened(DATABASES[-1], tmp_path, newer), "close", STUDY)
+
+
+def test_processes_that_start_together_migrate_once(installation):
+    processes = [installation.start("rubric", "list") for _ in range(3)]
+    assert [process.communicate()[1] for process in processes] == [""] * 3
+    assert installation.count("django_migrations WHERE app = 'rubrics' AND name LIKE '0001%'") == 1
+
+
+def test_with_nothing_to_migrate_the_check_is_a_few_queries(db, django_assert_max_num_queries):
+    with django_assert_max_num_queries(5):
+        prepare_database()

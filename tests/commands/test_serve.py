@@ -1,0 +1,83 @@
+import re
+
+import psutil
+import pytest
+
+from benchmarks.client import Failed, Person
+from benchmarks.servers import Installation, wait_until
+from tests.build import SAMPLES
+from tests.installations import refusal_of
+
+QUEUE_A_JOB = """
+from annotate.models import Job, Study
+Job.objects.create(study=Study.objects.get(), task="builtins.repr")
+"""
+
+
+def have_ended(processes):
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return lambda: all(map(has_ended, processes))
+
+
+def test_a_server_from_first_start_through_a_kill_to_a_clean_stop(installation):
+    with installation.serving() as server:
+        link = re.search(r"http://\S+/link/\S+", server.log.read_text())[0]
+        ada = Person(link)
+        assert "New study" in ada.page.text
+        with pytest.raises(Failed):
+            Person(link)
+        assert server.log.read_text().count(link.split("/")[-2]) == 1
+        assert "Gone: /link/[secret]/" in server.log.read_text()
+        assert "is in use" in refusal_of(installation, "serve", "--port", server.port)
+
+        processes = server.processes()
+        server.kill()
+        wait_until(have_ended(processes), seconds=10)
+        server.log.unlink()
+        server.start()
+        assert ada.request("/account/").status == 200
+        assert "/link/" not in server.log.read_text()
+
+        installation.run("import", SAMPLES / "two-raters.csv", "--study", "S")
+        installation.run("shell", "-c", QUEUE_A_JOB)
+        wait_until(lambda: installation.count("annotate_job WHERE state = 'done'"))
+
+        processes = server.processes()
+        assert server.stop() == 0
+        assert have_ended(processes)()
+        assert "Traceback" not in server.log.read_text()
+    assert installation.folder.stat().st_mode & 0o077 == 0
+
+
+def test_the_host_that_it_listens_on_is_allowed_and_is_the_one_in_links(
+    colleague, settings, monkeypatch
+):
+    settings.ALLOWED_HOSTS, settings.PUBLIC_URL = [], ""
+    monkeypatch.setenv("COLLEAGUE_PUBLIC_URL", "")
+    monkeypatch.setattr("annotate.management.server.free_address", lambda host, port: host)
+    monkeypatch.setattr("annotate.management.server.serve", lambda announce, **where: announce())
+    assert "http://office-pc:8000/link/" in colleague("serve", "--host", "office-pc")
+    assert (settings.ALLOWED_HOSTS, settings.PUBLIC_URL) == (["office-pc"], "http://office-pc:8000")
+
+
+def test_the_public_url_alone_satisfies_the_deployment_check(tmp_path):
+    public = Installation(tmp_path, environment={"COLLEAGUE_PUBLIC_URL": "https://ct.example.com/"})
+    assert "no issues" in public.run("check", "--deploy", "--fail-level", "WARNING")
+
+
+@pytest.mark.parametrize("name", ["COLLEAGUE_PUBLIC_URL", "COLLEAGUE_DATABASE_URL"])
+def test_a_mistyped_setting_is_named_and_not_repeated(tmp_path, name):
+    message = refusal_of(Installation(tmp_path, environment={name: "me:hunter2@host"}), "worker")
+    assert name in message
+    assert "hunter2" not in message
+
+
+def test_loading_the_pages_loads_no_heavy_library(tmp_path):
+    script = "import sys, annotate.project.urls; print(*sys.modules)"
+    loaded = Installation(tmp_path).run("shell", "--no-imports", "-c", script).split()
+    assert not {"authlib", "ninja", "numpy", "openai", "pandas", "rich", "scipy"} & set(loaded)
