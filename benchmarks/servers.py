@@ -20,6 +20,7 @@ import psutil
 import psycopg
 
 MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
+SETTINGS = ("COLLEAGUE_", "DJANGO_")
 
 
 def free_port() -> int:
@@ -56,7 +57,7 @@ class Installation:
     environment: Mapping[str, str] = field(default_factory=dict)
 
     def start(self, *arguments: object, **options: Any) -> subprocess.Popen[str]:
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("COLLEAGUE_")}
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(SETTINGS)}
         ours = {"COLLEAGUE_DATA_DIR": str(self.folder), "COLLEAGUE_DATABASE_URL": self.database_url}
         return subprocess.Popen(
             [sys.executable, MANAGE, *map(str, arguments)],
@@ -157,7 +158,12 @@ class Postgres:
 
     def stop(self) -> None:
         """As in a crash: the next start recovers from the write-ahead log."""
-        self._run("pg_ctl", "stop", "--mode=immediate")
+        with suppress(subprocess.CalledProcessError):  # It stops by itself when its disk is full.
+            self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def processes(self) -> list[psutil.Process]:
+        parent = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
+        return [parent, *parent.children()]
 
     def new_database(self) -> str:
         """Its URL."""
