@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from annotate.models import Item, Waiver
+from annotate.models import Item
 from annotate.models.fields import pack, unpack
 from rubrics.spec import Means
 
@@ -16,10 +16,8 @@ class TriageForm(forms.Form):
     ticket = forms.CharField(max_length=200, required=False)
     carries = forms.BooleanField(label="A waiver carries to later runs", required=False)
 
-    def __init__(self, data: Any = None, *, item: Item, decided: Waiver | None = None) -> None:
-        initial: dict[str, Any] = {"seen": pack(item.scores or ()), "carries": True}
-        if decided:
-            initial |= {"ticket": decided.ticket}
+    def __init__(self, data: Any = None, *, item: Item) -> None:
+        initial = {"seen": pack(item.scores or ()), "carries": True}
         super().__init__(data, initial=initial, auto_id=f"%s-{item.pk}")
 
     def clean_seen(self) -> Means | None:

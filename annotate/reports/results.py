@@ -1,10 +1,10 @@
 """A run's results, read once for the page, the command and the API."""
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, Expression, F, Value
+from django.db.models import Count
 
 from annotate.agreement.final import State
 from annotate.agreement.gate import Gate, weigh
@@ -27,6 +27,7 @@ class Results:
 
     def __init__(self, run: Run) -> None:
         self.run, self.rubric = run, run.study.rubric
+        self._tallies = cache(self._read_tallies)
 
     @cached_property
     def waivers(self) -> Waivers:
@@ -53,7 +54,8 @@ class Results:
 
     @cached_property
     def tally(self) -> Tally:
-        return self._tallies(Value(""))[""]
+        """Summed from the categories, so that a page with both reads the items once."""
+        return Tally.of(self.rubric, self._tallies("category").values())
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -65,15 +67,15 @@ class Results:
 
     def by(self, grouping: str) -> list[Row]:
         """A row for each value of one of `GROUPINGS`, or none if no item has a value."""
-        tallies = self._tallies(GROUPINGS[grouping])
+        tallies = self._tallies(grouping)
         names = (
             sorted(tallies, key=lambda name: (not name, name.casefold())) if any(tallies) else []
         )
         return [Row(n, tallies[n], [tallies[n].mean(m) for m in self.measures]) for n in names]
 
-    def _tallies(self, name: Expression | F) -> dict[str, Tally]:
+    def _read_tallies(self, grouping: str) -> dict[str, Tally]:
         tallies: dict[str, Tally] = defaultdict(lambda: Tally(self.rubric))
-        items = self.run.items.annotate(name=name)
+        items = self.run.items.annotate(name=GROUPINGS[grouping])
         rows = items.values_list("name", "context_tag", "scores", *STANDING)
         for group, tag, scores, *columns, count in rows.annotate(items=Count("*")):
             tallies[group].add(standing_from(columns), tag, scores, count)

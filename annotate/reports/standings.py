@@ -1,12 +1,11 @@
 """Items beside their baseline items, as the database compares them."""
 
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
 from django.db.models.functions import Coalesce
-from django.db.models.lookups import Exact
+from django.db.models.lookups import Exact, In
 
 from annotate.agreement.final import State
 from annotate.agreement.standing import Change, Standing
@@ -41,10 +40,19 @@ def standing_from(columns: list[Any], *, waived: bool = False) -> Standing:
 def matching(rubric: Rubric, test: Callable[[Standing], bool]) -> Q:
     """A filter on settled or unsettled items alike, from a rule about their verdicts and texts."""
     verdicts, found = ["", *rubric.ranks], Q(pk__in=[])
-    for now, before, same in product(verdicts, verdicts, [False, True]):
-        if test(Standing(verdict=now, before=before, identical=same)):
-            earlier = Exact(Coalesce("baseline__verdict", Value("")), before)
-            found |= Q(earlier, Exact(IDENTICAL, same), verdict=now)
+    earlier = Coalesce("baseline__verdict", Value(""))
+    for now in verdicts:
+        unlike, alike = (
+            [old for old in verdicts if test(Standing(now, before=old, identical=same))]
+            for same in (False, True)
+        )
+        if unlike == alike == verdicts:
+            found |= Q(verdict=now)
+        else:
+            found |= Q(verdict=now) & (
+                Q(In(earlier, unlike), Exact(IDENTICAL, False))
+                | Q(In(earlier, alike), Exact(IDENTICAL, True))
+            )
     return found
 
 

@@ -1,9 +1,9 @@
 """Verdict counts, pass rates, means and changes for any group of items."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from annotate.agreement.paired import PairedTest, paired_test
 from annotate.agreement.standing import Change, Standing
@@ -47,6 +47,14 @@ class Tally:
     rubric: Rubric
     standings: Counter[Standing] = field(default_factory=Counter)
     scores: Counter[tuple[str, Means]] = field(default_factory=Counter)  # With the context tag.
+
+    @classmethod
+    def of(cls, rubric: Rubric, parts: Iterable["Tally"]) -> Self:
+        whole = cls(rubric)
+        for part in parts:
+            whole.standings.update(part.standings)
+            whole.scores.update(part.scores)
+        return whole
 
     def add(self, standing: Standing, tag: str, scores: Means | None, items: int) -> None:
         self.standings[standing] += items

@@ -4,9 +4,8 @@ from django.db.models import Case, Q, When
 
 from annotate.agreement.final import State
 from annotate.agreement.standing import Change
-from annotate.models import Item, Run
+from annotate.models import Item, Run, Waiver
 from annotate.models.items import ItemQuerySet
-from annotate.reports.results import Results
 from annotate.reports.standings import changed, matching, missing
 
 
@@ -18,11 +17,12 @@ def for_triage(run: Run) -> ItemQuerySet:
     short = matching(rubric, lambda standing: standing.is_for_triage(rubric))
     listed = Q(short, run=run, state=State.SETTLED) | Q(pk__in=missing(run).values("pk"))
     urgency = Case(When(~Q(run=run), 0), When(changed(rubric, Change.WORSE), 1), default=2)
-    return Item.objects.filter(listed).order_by(urgency, "pk")
+    return Item.objects.filter(listed, run__in=[run.pk, run.baseline_id or run.pk]).order_by(
+        urgency, "pk"
+    )
 
 
-def triage_lists(results: Results) -> dict[str, ItemQuerySet]:
-    items, decisions = for_triage(results.run), results.decisions
+def by_decision(items: ItemQuerySet, decisions: dict[int, Waiver]) -> dict[str, ItemQuerySet]:
     return {
         "undecided": items.exclude(pk__in=decisions),
         "waived": items.filter(pk__in=[pk for pk, each in decisions.items() if each.waived]),

@@ -21,7 +21,7 @@ from annotate.workflow.runs import set_baseline
 from rubrics.errors import Refusal
 
 PAIRS_PER_PAGE = 10
-QUERIES_PER_PAGE = 30
+QUERIES_PER_PAGE = 20
 
 
 @in_run(Role.REVIEWER)

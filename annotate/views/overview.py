@@ -16,6 +16,8 @@ from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
 from annotate.reports.trend import trend
 
+LARGE_RUN = 2000  # Past this, the decision is shown without waiting for the statistics.
+
 
 @in_run(Role.REVIEWER)
 def overview(request: Request, member: Member, run: Run) -> HttpResponse:
@@ -27,7 +29,7 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         "hidden": hidden,
         "compares": run.baseline and not hides_scores(member, run.baseline),
         "categories": [] if hidden else results.by("category"),
-        "agreement": Agreement(run),
+        "agreement": Agreement(run) if results.tally.items <= LARGE_RUN else None,
         "rate": honest_pass_rate(run),
         "trend": trend(results),
         "judge_warning": judge_warning(results),
@@ -43,6 +45,11 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         **_decision(results),
     }
     return render(request, "results/overview.html", context)
+
+
+@in_run(Role.REVIEWER)
+def agreement_summary(request: Request, member: Member, run: Run) -> HttpResponse:
+    return render(request, "agreement/summary.html", {"agreement": Agreement(run)})
 
 
 def _decision(results: Results) -> dict[str, Any]:

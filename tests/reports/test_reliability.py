@@ -117,4 +117,9 @@ def test_context_clusters_per_tag_without_fresh_accounts(study):
     ]
     (finding,) = agreement.findings
     assert str(finding).startswith("Context clusters at 2 on 67% of the 6 queries that need")
-    assert finding.items == {"dimension": "C", "score": "2", "context_tag": "required"}
+    assert finding.items == {
+        "dimension": "C",
+        "score": "2",
+        "context_tag": "required",
+        "mark": "established_account",
+    }

@@ -2,7 +2,7 @@ import pytest
 
 from annotate.reports.results import Results
 from annotate.reports.trend import trend
-from annotate.reports.triage import triage_lists
+from annotate.reports.triage import by_decision, for_triage
 from rubrics.errors import Refusal
 from tests.build import add_run, add_settled_run, response, rule, waive
 
@@ -45,8 +45,8 @@ def test_letting_an_item_stand_ends_a_carried_waiver_from_that_run_on(study, fir
     second, third = (add_settled_run(study, label, {"b": WEAK}) for label in "23")
     waive(reviewer, second, "b", waived=False)
     assert [tally.waived for tally in trend(Results(third)).values()] == [1, 0, 0]
-    assert triage_lists(Results(second))["stands"].count() == 1
-    assert triage_lists(Results(third))["undecided"].count() == 1
+    for run, listed_as in [(second, "stands"), (third, "undecided")]:
+        assert by_decision(for_triage(run), Results(run).decisions)[listed_as].count() == 1
 
 
 def test_an_old_waiver_does_not_excuse_a_fault_that_was_fixed_and_came_back(study, first):

@@ -138,13 +138,15 @@ def test_no_query_count_grows_with_items_runs_or_waivers(db, client_for):
     assert list(counts(2)) == list(counts(8))
 
 
-def test_an_owner_waives_a_regression_and_the_gate_passes(page_for):
+def test_an_owner_waives_a_regression_and_the_gate_passes(page_for, monkeypatch):
+    monkeypatch.setattr("annotate.views.overview.LARGE_RUN", 1)
     study = make_study()
     add_settled_run(study, "old", {"a": GOOD, "b": GOOD})
     add_settled_run(study, "new", {"a": GOOD, "b": WEAK}, baseline="old")
     page = page_for(join(study, "Olive", "owner"))
     page.goto(study.get_absolute_url())
     assert "Failed" in page.inner_text("h1")
+    page.get_by_role("heading", name="What to do about it").wait_for()
 
     page.get_by_role("link", name="Triage what fell short").click()
     page.get_by_label("Reason").fill("Fixed in the next build")
