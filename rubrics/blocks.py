@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 
 from rubrics.errors import Refusal
-from rubrics.limits import MOST_CHARACTERS, MOST_LINES
+from rubrics.limits import LONGEST_DOCUMENT
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
@@ -34,13 +34,10 @@ class Block:
 
 def read_blocks(document: str) -> list[Block]:
     """Only anchor and example tables count as tables: any other may be part of a response."""
-    lines = document.splitlines()
-    if len(lines) > MOST_LINES or any(len(line) > MOST_CHARACTERS for line in lines):
-        raise Refusal(
-            f"A document may have {MOST_LINES:,} lines of {MOST_CHARACTERS:,} characters."
-        )
+    if len(document) > LONGEST_DOCUMENT:
+        raise Refusal(f"A rubric document may have up to {LONGEST_DOCUMENT:,} characters.")
     blocks: list[Block] = []
-    for number, line in enumerate(lines, start=1):
+    for number, line in enumerate(document.splitlines(), start=1):
         source = line.rstrip()
         in_table = bool(blocks and blocks[-1].header)
         if _RULE.fullmatch(source) and (in_table or "|" not in source):

@@ -64,9 +64,9 @@ class Crossing:
     def same_verdict_names(self) -> bool:
         return self.first.ranks == self.second.ranks
 
-    @cached_property
+    @property
     def agreeing(self) -> int:
-        return sum(map(self._agree, self.pairs))
+        return sum(self._agreements)
 
     @property
     def judge_against_people(self) -> int:
@@ -102,15 +102,16 @@ class Crossing:
                 apart += np.nan_to_num(
                     abs(self._column(1, row.second) - self._column(0, row.first))
                 )
-        agree = np.array([self.has_verdicts and self._agree(pair) for pair in self.pairs])
-        return [self.pairs[at] for at in np.lexsort((-apart, agree))]
+        order = np.lexsort((-apart, np.array(self._agreements, bool) & self.has_verdicts))
+        return [self.pairs[at] for at in order.tolist()]
 
-    def _agree(self, pair: Pair) -> bool:
+    @cached_property
+    def _agreements(self) -> list[bool]:
         """Where the rubrics have different verdicts, all that they share is whether one passes."""
-        first, second = pair.first.verdict, pair.second.verdict
         if self.same_verdict_names:
-            return first == second
-        return (first in self.first.passing) == (second in self.second.passing)
+            return [a.verdict == b.verdict for a, b in self.pairs]
+        first, second = self.first.passing, self.second.passing
+        return [(a.verdict in first) == (b.verdict in second) for a, b in self.pairs]
 
     def _row(self, first: Dimension | None, second: Dimension | None) -> DimensionRow:
         before, after = self._column(0, first), self._column(1, second)
@@ -134,7 +135,11 @@ class Crossing:
         if dimension is None or not self.pairs:
             return np.full(len(self.pairs), np.nan)
         at = (self.first, self.second)[side].keys.index(dimension.key)
-        return np.array([pair[side].scores[at] for pair in self.pairs], dtype=float)
+        return self._scores[side][:, at]
+
+    @cached_property
+    def _scores(self) -> list[Floats]:
+        return [np.array([pair[side].scores for pair in self.pairs], float) for side in (0, 1)]
 
 
 def crossing(first: Run, second: Run, *, first_visible: Q, second_visible: Q) -> Crossing:

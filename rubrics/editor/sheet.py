@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from rubrics import checks, files, limits
 from rubrics.editor import rows
 from rubrics.editor.fields import Prose, carried, tick
+from rubrics.editor.row import Layout, Row
 from rubrics.spec import Dimension, Rubric, Scale
 from rubrics.verdict import verdict
 
-SECTIONS: dict[str, type[rows.Row]] = {
+SECTIONS: dict[str, type[Row]] = {
     "dimensions": rows.DimensionRow,
     "bands": rows.BandRow,
     "paths": rows.PathRow,
@@ -60,7 +61,7 @@ class Sheet:
         self.head = Head(data)
         self.head.is_valid()
         given = self.head.cleaned_data
-        layout = rows.Layout(
+        layout = Layout(
             range(given.get("low", 0), given.get("high", 0) + 1),
             *(self._names(section) for section in ("dimensions", "paths", "patterns")),
         )

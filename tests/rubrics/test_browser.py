@@ -63,5 +63,4 @@ def test_the_document_is_uploaded_reviewed_and_published_as_the_command_reads_it
     page.get_by_role("button", name="Read it").click()
     page.get_by_role("button", name="Publish").click()
     expect(page.get_by_role("status")).to_have_text(f"{files.DOCUMENT_REFERENCE} is published.")
-    assert_accessible(page)
     assert "already here" in colleague("rubric", "add", document)

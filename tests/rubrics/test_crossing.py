@@ -68,6 +68,11 @@ def test_a_gap_on_few_responses_is_named_and_may_be_chance(study, cross, compare
     assert "may be chance" in page
 
 
+def test_before_anyone_rates_there_is_nothing_to_compare(study, cross, compare):
+    scored(study, (3, 2, 3))
+    assert "Nothing to compare yet" in compare(cross(CLARITY)).text
+
+
 def test_texts_and_people_are_copied_and_scores_are_not(study, evaluator, cross):
     turns = [{"role": "user", "content": "Hi"}]
     texts = {"history": turns, "context": "A-1", "fresh_account": True, "path": "decline"}
