@@ -27,6 +27,10 @@ class Layout:
     def mapping(self) -> dict[str, str]:
         return {field: self.columns[index] for field, index in self.fields.items()}
 
+    @property
+    def rater_columns(self) -> list[str]:
+        return [self.columns[index] for at in self.raters.values() for index in at.values()]
+
 
 def spellings_of(dimension: Dimension) -> tuple[str, ...]:
     key, name = plain(dimension.key), plain(dimension.name)
@@ -57,11 +61,12 @@ def find_layout(
             finder.find(field)
     if _has_all_scores_in_one(finder, sample, rubric):
         finder.find("scores")
-    if finder.fields.keys() & {"scores", *rubric.keys}:
+    if has_scores := finder.fields.keys() & {"scores", *rubric.keys}:
         for field in names.RATING_FIELDS.keys() - {"scores"}:
             finder.find(field)
         finder.free = {i: name for i, name in finder.free.items() if name not in names.DERIVED}
-    raters = _find_raters(finder, sample, rubric)
+    # Beside columns of scores, a cell like 3/2/3 is a summary and no rater's.
+    raters = _find_raters(finder, [] if has_scores else sample, rubric)
     finder.refuse_if_unsure()
     others = {columns[index].removeprefix(names.OTHER): index for index in finder.free}
     return Layout(columns, finder.fields, raters, others)

@@ -62,6 +62,7 @@ def read(
         columns=table.columns,
         mapping=layout.mapping,
         chosen=mapping,
+        rater_columns=layout.rater_columns,
         other_columns=list(layout.others),
         has_texts="response" in layout.fields,
         warnings=table.warnings
@@ -135,4 +136,4 @@ def _about_verdicts(responses: list[ResponseRecord], rubric: Rubric) -> list[str
     ]
     if not keys:
         return []
-    return [f"The file's verdict is not the rubric's for id {some(keys)}. The rubric's counts."]
+    return [f"The file's verdict is not the rubric's for id {some(keys)}. The rubric's is used."]

@@ -55,6 +55,7 @@ class Reading:
     columns: list[str] = field(default_factory=list)  # As the file spells them.
     mapping: dict[str, str] = field(default_factory=dict)  # Field or dimension key to column.
     chosen: dict[str, str] = field(default_factory=dict)  # The part that a person asked for.
+    rater_columns: list[str] = field(default_factory=list)  # Like "Ana R" and "judge_tone".
     other_columns: list[str] = field(default_factory=list)
     has_texts: bool = True  # If not, it holds only ratings, of responses imported earlier.
     warnings: list[str] = field(default_factory=list)

@@ -90,8 +90,5 @@ def _write_sheet_row(sheet: Any, number: int, row: Sequence[Cell], header: Seque
                 f"Row {number + 1}, column {quoted(header[column])} is longer than the "
                 f"{_SHEET_CELL_CHARACTERS:,} characters that Excel holds. Export as CSV or JSONL."
             )
-        elif cell.startswith("<r>") and cell.endswith("</r>"):
-            # XlsxWriter would take this for its own markup and write it unescaped.
-            sheet.write_rich_string(number, column, cell[0], cell[1], cell[2:])
         elif cell:
             sheet.write_string(number, column, cell)

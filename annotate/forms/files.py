@@ -101,7 +101,8 @@ class MappingForm(forms.Form):
         self.labels |= {d.key: f"{d.name} score" for d in study.rubric.dimensions}
         self.labels |= {field: field.replace("_", " ").capitalize() for field in RATING_FIELDS}
         self.labels["scores"] = "All scores in one cell"
-        self.main = ["id", "query", "response", "rater", *study.rubric.keys]
+        self.main = ["id", "query", "response"]
+        self.rating = ["rater", *study.rubric.keys]
 
     @property
     def chosen(self) -> dict[str, str]:
@@ -112,13 +113,19 @@ class MappingForm(forms.Form):
             if value
         }
 
-    def offer(self, columns: Sequence[str], found: Mapping[str, str]) -> None:
-        """The columns are known only once the file has been read with what was chosen."""
+    def offer(
+        self, columns: Sequence[str], found: Mapping[str, str], *, by_rater: bool = False
+    ) -> None:
+        """The columns are known only once the file has been read with what was chosen.
+
+        `by_rater` says that ratings were found in each rater's own columns, so need no menus.
+        """
         chosen = self.chosen
         for field, label in self.labels.items():
             automatic = "Automatic" if field in chosen else found.get(field, "Not found")
             choices = [("", automatic), (NO_COLUMN, "None"), *((COLUMN + c, c) for c in columns)]
             self.fields[field] = forms.ChoiceField(label=label, choices=choices, required=False)
+        self.main += [] if by_rater else self.rating
         self.main += [f for f in self.labels if f not in self.main and (f in found or f in chosen)]
 
     def kept(self) -> list[tuple[str, str]]:

@@ -43,6 +43,8 @@ def import_document(reading: Reading, plans: list[RunPlan]) -> ImportDocument:
 def _describe(reading: Reading) -> list[str]:
     columns = ", ".join(f"{field}={column}" for field, column in reading.mapping.items())
     lines = [f"Read {reading.name} as {reading.format}.", f"Columns: {columns}."]
+    if reading.rater_columns:
+        lines.append(f"Ratings from: {some(reading.rater_columns, 10)}.")
     if reading.other_columns:
         lines.append(f"Also kept: {some(reading.other_columns, 10)}.")
     return lines

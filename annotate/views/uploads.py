@@ -65,7 +65,7 @@ def _understood(kept: Upload, options: ImportOptions, mapping: MappingForm) -> d
     reading = read_file(
         study=kept.study, data=kept.read(), name=kept.name, options=options, first_rows=sampled
     )
-    mapping.offer(reading.columns, reading.mapping)
+    mapping.offer(reading.columns, reading.mapping, by_rater=bool(reading.rater_columns))
     plans = plan_import(study=kept.study, reading=reading, options=options)
     warnings = all_warnings(reading, plans)
     return {"reading": reading, "plans": plans, "warnings": warnings, "sampled": sampled}

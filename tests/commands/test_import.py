@@ -1,0 +1,220 @@
+import json
+
+import pytest
+from django.core.management import CommandError
+
+from annotate.models import Event, Item, Rater, Rating, Response, Run, Seat, Study
+from tests.build import SAMPLES, rate
+
+EXPECTED = json.loads((SAMPLES / "retest-expected.json").read_text())
+RATED = "id,query,response,rater,R,C,T\n"
+
+
+@pytest.fixture
+def load(colleague, tmp_path):
+    """Import a sample by its name, or else this text as a file called build.csv."""
+
+    def load(source, *flags, study="January UAT"):
+        path = tmp_path / "build.csv" if "\n" in source else SAMPLES / source
+        if "\n" in source:
+            path.write_text(source)
+        return colleague("import", path, "--study", study, *flags)
+
+    return load
+
+
+@pytest.fixture
+def refused(load):
+    """The message of an import that exits 2 and stores nothing."""
+
+    def refused(*arguments):
+        before = everything()
+        with pytest.raises(CommandError) as caught:
+            load(*arguments)
+        assert caught.value.returncode == 2
+        assert everything() == before
+        return str(caught.value)
+
+    return refused
+
+
+def everything():
+    models = (Study, Run, Item, Response, Rater, Rating, Seat, Event)
+    return [list(model._base_manager.order_by("pk").values()) for model in models]
+
+
+def items():
+    return {item.key: item for item in Run.objects.last().items.order_by("pk")}
+
+
+def escalated(reason):
+    return {key for key, item in items().items() if reason in item.escalations}
+
+
+@pytest.mark.parametrize("name", EXPECTED["files"])
+def test_a_retest_file_gives_the_expected_verdicts_and_escalations(load, name, capsys):
+    load(name)
+    expected, found = EXPECTED["files"][name], items()
+    assert {key: item.verdict or None for key, item in found.items()} == expected["verdicts"]
+    assert escalated("low_confidence") == set(expected["low_confidence"])
+    assert escalated("zero") == set(expected["any_zero"])
+    assert escalated("unscored") == set(expected["ids_without_judge_scores"])
+    cut = [key for key, item in found.items() if item.response.cut_short]
+    assert cut == expected["ids_with_200_character_response"]
+    assert "cut at 200 characters" in capsys.readouterr().err
+    for key, differs in expected["recorded_verdict_differs"].items():
+        assert found[key].ratings.get().recorded_verdict == differs["recorded"]
+
+
+def test_a_candidate_is_escalated_where_it_is_worse_than_its_baseline(load):
+    load("retest-baseline.csv", "--run", "baseline")
+    load("retest-candidate.csv", "--baseline", "baseline")
+    expected = EXPECTED["candidate_against_baseline"]["escalated"]
+    assert escalated("regression") == set(expected["verdict_worse"])
+    assert Run.objects.last().label == "retest-candidate"
+
+
+@pytest.mark.parametrize("name", ["two-raters.csv", "two-raters-wide.csv", "label-studio.json"])
+def test_two_raters_settle_what_they_agree_on_and_leave_the_rest_for_a_ruling(load, name):
+    load(name)
+    found = list(items().values())
+    assert [item.verdict for item in found] == ["PASS", "PASS", "", "", "FAIL", "", "FAIL"]
+    assert [item.state == "needs_ruling" for item in found] == [not i.verdict for i in found]
+    assert found[1].scores == (2.5, 2, 2.5)
+    assert (Rating.objects.count(), Seat.objects.count()) == (14, 0)
+
+
+def test_a_steady_gap_between_raters_escalates_nothing(load):
+    load("context-gap.csv")
+    assert [(item.verdict, item.escalations) for item in items().values()] == [("PASS", ())] * 3
+
+
+def test_transcripts_keep_their_history_and_context(load):
+    load("chat.jsonl")
+    found = [(len(i.response.history), i.response.context) for i in items().values()]
+    assert found == [(0, ""), (2, ""), (0, "3 open bugs")]
+
+
+def test_only_a_lone_surrogate_and_a_nul_are_changed_and_with_a_warning(load, capsys):
+    load("awkward-text.jsonl")
+    given = map(json.loads, (SAMPLES / "awkward-text.jsonl").read_text().splitlines())
+    expected = {line["id"]: line["response"] for line in given}
+    expected |= {"surrogate": "Great work \ufffd", "nul": "before\ufffdafter"}
+    assert {key: item.response.text for key, item in items().items()} == expected
+    assert "line 11, line 12" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "name", ["retest-baseline.csv", "two-raters.csv", "chat.jsonl", "promptfoo.json"]
+)
+def test_the_same_file_again_changes_nothing(load, name):
+    load(name, "--judge", "m1")
+    before = everything()
+    assert "nothing new" in load(name)
+    assert everything() == before
+
+
+def test_new_rows_are_added_and_a_changed_score_is_a_revision(load):
+    load(RATED + "a,q,r,Ana,3,3,3")
+    load(RATED + "a,q,r,ana,3,0,3\nb,q,r,Ana,1,1,1")
+    found = Rating.objects.order_by("pk").values_list("item__key", "rater__name", "revision")
+    assert list(found) == [("a", "Ana", 1), ("a", "Ana", 2), ("b", "Ana", 1)]
+
+
+def test_changed_text_is_refused_by_name_under_a_rated_id_and_taken_under_another(load, refused):
+    load(RATED + "a,q,r,Ana,3,3,3\nb,q,r,,,,")
+    message = refused("id,query,response\nc,q,r\na,q,changed")
+    assert "“a” (row 3)" in message
+    assert "new run" in message
+    load("id,query,response\nb,q,changed")
+    assert items()["b"].response.text == "changed"
+
+
+def test_full_texts_complete_cut_ones_that_no_person_has_rated(load, evaluator):
+    load("retest-candidate.csv", "--run", "r", "--fresh-account")
+    rate(evaluator, items()["12"], (1, 1, 1))
+    cut = [items()[key].response for key in ("9", "12")]
+    full = [{"id": r.item.key, "query": r.query, "response": r.text + " The end."} for r in cut]
+    load("\n".join(map(json.dumps, full)), "--run", "r")
+    load("retest-candidate.csv", "--run", "r")
+    completed, rated = items()["9"], items()["12"]
+    assert (completed.response.text, completed.response.cut_short) == (full[0]["response"], False)
+    assert (completed.response.extra, completed.fresh_account) == (cut[0].extra, True)
+    assert (rated.response.text, rated.response.cut_short) == (cut[1].text, True)
+
+
+def test_a_rating_keeps_its_rater_time_and_kind(load):
+    load(RATED[:-1] + ",rater_kind,date\na,q,r,m1,3,3,3,model,2026-03-25 14:05")
+    rating = Rating.objects.get()
+    assert (rating.rater.name, rating.rater.kind) == ("m1", "model")
+    assert rating.created_at.isoformat() == "2026-03-25T14:05:00+00:00"
+    assert Run.objects.get().judge == rating.rater
+
+
+def test_a_file_cannot_speak_for_someone_with_an_account(load, evaluator):
+    load(RATED + "a,q,r,eve,3,3,3")
+    assert Rating.objects.get().rater.name == "eve (imported)"
+
+
+def test_scores_alone_rate_the_latest_run_and_need_its_ids(load, refused):
+    load("id,query,response\na,q,r", "--run", "monday", "--raters", "1")
+    assert "“b” (row 2)" in refused("id,rater,R,C,T\nb,Ana,3,3,3")
+    load("id,rater,R,C,T\na,Ana,3,3,3")
+    assert (items()["a"].state, items()["a"].response.text) == ("settled", "r")
+
+
+def test_a_file_of_several_runs_may_hold_their_baseline(load):
+    load("promptfoo.json", "--baseline", "new-build prompt 1")
+    baselines = {run.label: str(run.baseline) for run in Run.objects.all()}
+    assert baselines.pop("new-build prompt 1") == "None"
+    assert list(baselines.values()) == ["new-build prompt 1"] * 3
+
+
+def test_a_baseline_with_other_queries_under_the_same_ids_is_pointed_out(load, capsys):
+    load("id,query,response\na,Why?,r", "--run", "old")
+    load("id,query,response\na,How?,r", "--baseline", "old")
+    assert "query is not the same as in “old” for id a" in capsys.readouterr().err
+
+
+def test_a_mapping_is_remembered_for_the_next_run(load):
+    load("id,asked,said\na,q,r", "--map", "query=asked", "--map", "Answer=said")
+    load("id,asked,said\na,q,better", "--run", "next")
+    assert items()["a"].response.text == "better"
+
+
+def test_a_dry_run_describes_the_import_and_stores_nothing(load):
+    before = everything()
+    assert "7 new responses, 14 new ratings by rater-1" in load("two-raters.csv", "--dry-run")
+    assert everything() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([RATED + "a,q,r,Ana,3,3,3\nb,q,r,Ana,3,4,3"], 'build.csv: row 3, column "C"'),
+        (["missing.csv"], "No such file"),
+        (["chat.jsonl", "--baseline", "old"], "no run"),
+        (["chat.jsonl", "--baseline", "chat"], "its own baseline"),
+        (["chat.jsonl", "--raters", "0"], "From 1 to"),
+        (["chat.jsonl", "--rubric", "nope"], "no rubric"),
+        (["chat.jsonl", "--map", "query"], "FIELD=COLUMN"),
+        (["chat.jsonl", "--map", "colour=red"], "not a field"),
+        (["chat.jsonl", "--run", "x" * 201], "cannot label a run"),
+    ],
+)
+def test_bad_input_leaves_not_even_a_study(refused, arguments, said):
+    assert said in refused(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["chat.jsonl", "--rubric", "voice-drift"], "keeps its rubric"),
+        (["two-raters.csv", "--baseline", "chat"], "comes after"),
+        ([RATED[:-1] + ",rater_kind\na,q,r,rater-1,1,1,1,model"], "a person and a model"),
+    ],
+)
+def test_a_file_that_contradicts_its_study_is_refused(load, refused, arguments, said):
+    load("two-raters.csv")
+    load("chat.jsonl", "--baseline", "two-raters")
+    assert said in refused(*arguments)
