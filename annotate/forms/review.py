@@ -6,3 +6,11 @@ from annotate.forms.scoring import LONGEST_NOTE, ScoresForm
 class RulingForm(ScoresForm):
     reason = forms.CharField(required=False, max_length=LONGEST_NOTE)
     keep = forms.ChoiceField(required=False, choices=[(as_, as_) for as_ in ("example", "gold")])
+
+
+class FreezeForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    pseudonymous = forms.BooleanField(label="Leave out people's names", required=False)
+    provisional = forms.BooleanField(
+        label="Provisional: allow unsettled items, and say so in every file", required=False
+    )

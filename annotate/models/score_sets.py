@@ -1,8 +1,11 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
 from annotate.models.runs import Run
 from annotate.models.studies import Study
+from rubrics.errors import Refusal
 
 
 class ScoreSet(models.Model):
@@ -20,3 +23,11 @@ class ScoreSet(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_set_per_name")]
+
+    def __str__(self) -> str:
+        return f"{self.name} (provisional)" if self.provisional else self.name
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise Refusal("A score set cannot be changed. Freeze another.")
+        super().save(**options)

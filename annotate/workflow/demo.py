@@ -6,10 +6,12 @@ from django.utils import timezone
 
 from annotate.formats.demo import Sample, from_digits, read_sample
 from annotate.models import Member, Rater, Role, Run, Seat, Study, User
+from annotate.workflow.freezing import freeze
 from annotate.workflow.importing import ImportOptions, import_reading
 from annotate.workflow.locking import writing
 from annotate.workflow.ruling import edition, record_ruling
 from annotate.workflow.studies import add_member, create_study, delete_study
+from annotate.workflow.waiving import record_waiver
 from rubrics.models import RubricVersion
 
 
@@ -48,6 +50,7 @@ def _build(sample: Sample, by: User | None) -> Study:
         reading = sample.reading(options.run, timezone.now() - timedelta(days=days_ago))
         import_reading(study=study, reading=reading, options=options, by=by)
         _review(sample, study.runs.labelled(options.run), reviewer)
+    freeze(run=study.runs.labelled(baseline), name=sample.score_set, member=reviewer)
     # A newcomer should see every score at once, even on the items that are left for them.
     Seat.objects.filter(study=study).update(late=True)
     return study
@@ -65,4 +68,15 @@ def _review(sample: Sample, run: Run, reviewer: Member) -> None:
                 reason=ruling.reason,
                 is_example=ruling.example,
                 is_gold=ruling.gold,
+            )
+        if waiver := response.waiver:
+            item = run.items.get(key=key)
+            record_waiver(
+                run=run,
+                item=item,
+                member=reviewer,
+                seen=item.scores,
+                waived=True,
+                reason=waiver.reason,
+                ticket=waiver.ticket,
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.core.files import locks
 from django.db import DatabaseError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from annotate.models import Study
 
@@ -36,6 +37,24 @@ def writing(study: Study | None = None) -> Iterator[None]:
             locks.lock(file, locks.LOCK_EX)
             with transaction.atomic():
                 yield
+
+
+@contextmanager
+def snapshot(database: BaseDatabaseWrapper) -> Iterator[None]:
+    """Every read inside sees one moment, and holds up no writer."""
+    if database.in_atomic_block:  # Inside `writing`, where nothing else can change.
+        yield
+    elif database.vendor == "postgresql":
+        with transaction.atomic(database.alias), database.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+    else:
+        with database.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock.
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
 
 
 @contextmanager

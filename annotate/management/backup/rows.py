@@ -1,11 +1,9 @@
 """Copy every row from one database to another, a batch at a time and without model instances."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.apps import apps
-from django.db import transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import BinaryField, DateTimeField, Field, JSONField, Model
 
@@ -26,22 +24,6 @@ def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
         names = [field.name for field in model._meta.concrete_fields]
         for rows in _batches(model, source):
             bulk.insert(model, names, rows, into=target)
-
-
-@contextmanager
-def snapshot(database: BaseDatabaseWrapper) -> Iterator[None]:
-    """Every read inside sees one moment, and holds up no writer."""
-    if database.vendor == "postgresql":
-        with transaction.atomic(database.alias), database.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
-    else:
-        with database.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock.
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
 
 
 def _batches(model: type[Model], source: BaseDatabaseWrapper) -> Iterator[list[Any]]:

@@ -1,0 +1,44 @@
+"""Freeze a run's final scores as a named score set."""
+
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from annotate.formats.problems import printable
+from annotate.management.base import RunCommand
+from annotate.workflow.freezing import freeze
+from rubrics.errors import Refusal
+
+
+class Command(RunCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--name", required=True, help="one that the study has not used")
+        parser.add_argument(
+            "--provisional", action="store_true", help="allow unsettled items, and say so"
+        )
+        parser.add_argument("--pseudonymous", action="store_true", help="leave out people's names")
+        parser.add_argument(
+            "-o", "--output", metavar="FILE.zip", type=Path, help="also write the set there"
+        )
+
+    def handle(self, **options: Any) -> None:
+        run, output = self.chosen_run(options), options["output"]
+        if output and (output.is_dir() or not os.access(f"{output.parent}{os.sep}", os.W_OK)):
+            raise Refusal(f"{printable(str(output))}: a file cannot be written there.")
+        frozen = freeze(
+            run=run,
+            member=None,
+            **{name: options[name] for name in ("name", "provisional", "pseudonymous")},
+        )
+        if output:
+            # Moved into place, so that a file of that name is always whole.
+            with TemporaryDirectory(dir=output.parent) as folder:
+                draft = Path(folder) / output.name
+                draft.write_bytes(frozen.archive)
+                draft.replace(output)
+        where = f"Wrote {output}." if output else "Download it from the study's Score sets page."
+        self.stdout.write(printable(f"Froze {run} as {frozen}. {where}"))
+        self.stdout.write(f"SHA-256 {frozen.sha256}")

@@ -1,0 +1,41 @@
+"""Check a score set's checksums, and recompute its scores from its ratings."""
+
+import hashlib
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotate.formats import limits
+from annotate.formats.problems import in_file, printable
+from annotate.management.base import ColleagueCommand
+from annotate.score_sets.verifying import verify
+from rubrics.errors import Refusal
+
+
+class Command(ColleagueCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE.zip", type=Path)
+        parser.add_argument(
+            "--sha256",
+            metavar="HASH",
+            help="the one shown when it was frozen: catches even a set rewritten throughout",
+        )
+
+    def needs_database(self, options: dict[str, Any]) -> bool:
+        return False
+
+    def handle(self, **options: Any) -> None:
+        file, expected = options["file"], options["sha256"]
+        with in_file(file.name):
+            limits.check_size(file.stat().st_size)
+            data = file.read_bytes()
+            manifest, digest = verify(data), hashlib.sha256(data).hexdigest()
+            if expected is not None and expected.strip().lower() != digest:
+                raise Refusal(f"It is not the file that was frozen: its SHA-256 is {digest}.")
+        kind = "PROVISIONAL score set" if manifest.provisional else "score set"
+        counts = manifest.summary
+        self.stdout.write(printable(f"Verified the {kind} “{manifest.name}” of {manifest.run}."))
+        self.stdout.write(
+            f"Its {counts['items']:,} items follow from its {counts['ratings']:,} ratings "
+            f"under {manifest.rubric}.\nSHA-256 {digest}"
+        )

@@ -1,0 +1,114 @@
+"""What follows from a score set's ratings. Freezing and verifying both work it out here."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as replace_in
+
+from annotate.agreement.adjusted import adjusted_means
+from annotate.agreement.escalation import is_worse
+from annotate.agreement.final import Evidence, resolve
+from annotate.agreement.panel import Column, Floats, Panel
+from annotate.score_sets.contents import Contents
+from annotate.score_sets.figures import panel_of, reliability, summary
+from annotate.score_sets.tables import ItemRow, RatingRow, RulingRow
+from rubrics.spec import Means
+from rubrics.verdict import capped, is_complete, total
+
+
+def derived(contents: Contents) -> Contents:
+    """The same set, with whatever it said of final scores and figures worked out afresh."""
+    newest: dict[tuple[str, str], int] = defaultdict(int)
+    for rating in contents.ratings:
+        newest[rating.id, rating.rater] += 1
+    ratings = [
+        rating if rating.is_latest == latest else rating._replace(is_latest=latest)
+        for rating in contents.ratings
+        for latest in [rating.revision_number == newest[rating.id, rating.rater]]
+    ]
+    contents = replace(contents, ratings=ratings)
+    people = panel_of(contents, [r for r in ratings if r.is_latest and r.rater_kind == "person"])
+    statistics, withheld = _statistics(people)
+    contents = replace(contents, scores=list(_scored(contents, statistics)))
+    figures, findings = reliability(contents)
+    totals = summary(contents) | {"adjustment_withheld": contents.rubric.by_key(withheld)}
+    manifest = replace_in(contents.manifest, summary=totals, reliability=figures, findings=findings)
+    return replace(contents, manifest=manifest)
+
+
+def _scored(contents: Contents, statistics: Iterator[tuple[Means, ...]]) -> Iterator[ItemRow]:
+    rubric, gap = contents.rubric, contents.manifest.rules.disagreement_gap
+    latest = defaultdict(list)
+    for rating in contents.ratings:
+        if rating.is_latest:
+            latest[rating.id].append(rating)
+    rulings = {ruling.id: ruling for ruling in contents.rulings}
+    waived = {waiver.id for waiver in contents.waivers if waiver.in_force and waiver.is_waived}
+    for item, (mean, adjusted, spread) in zip(contents.scores, statistics, strict=True):
+        evidence = _evidence(contents, item, latest[item.id], rulings.get(item.id))
+        outcome = resolve(rubric, evidence, gap)
+        yield item._replace(
+            scores=_tidy(outcome.scores or rubric.in_order({})),
+            total=_tidy((total(rubric, outcome.scores),))[0] if outcome.scores else None,
+            verdict=outcome.verdict or "",
+            source=outcome.source.value if outcome.source else "",
+            state=outcome.state.value,
+            people=len(evidence.people),
+            mean=mean,
+            adjusted=adjusted,
+            spread=spread,
+            regression=is_worse(rubric, outcome.verdict, item.baseline_verdict),
+            is_waived=item.id in waived,
+        )
+
+
+def _evidence(
+    contents: Contents, item: ItemRow, ratings: list[RatingRow], ruling: RulingRow | None
+) -> Evidence:
+    rubric, rules = contents.rubric, contents.manifest.rules
+    counted = {
+        rating: capped(rubric, rating.scores, fresh_account=item.fresh_account)
+        for rating in ratings
+        if is_complete(rubric, rating.scores)
+    }
+    people = [rating for rating in counted if rating.rater_kind == "person"]
+    revisions = sum(each.revision_number - 1 for each in ratings if each.rater_kind == "person")
+    return Evidence(
+        people=tuple(counted[rating] for rating in people),
+        unsure=any(rating.unsure for rating in people),
+        judge=next((scores for each, scores in counted.items() if each.rater == rules.judge), None),
+        ruling=ruling.scores if ruling else None,
+        revised_after_ruling=bool(ruling and revisions > ruling.revisions_seen),
+        wanted=item.people_wanted,
+        closed=rules.closed,
+    )
+
+
+def _statistics(people: Panel) -> tuple[Iterator[tuple[Means, ...]], list[str | None]]:
+    """Each item's means, adjusted means and spreads; and for each dimension, why not adjusted."""
+    adjusted = [adjusted_means(column) for column in people.columns]
+    kinds = (
+        [column.item_means(column.scores) for column in people.columns],
+        [each.means for each in adjusted],
+        [_spreads(column) for column in people.columns],
+    )
+    by_item = [map(_tidy, map(tuple, np.column_stack(kind).tolist())) for kind in kinds]
+    return zip(*by_item, strict=True), [each.withheld or None for each in adjusted]
+
+
+def _spreads(column: Column) -> Floats:
+    """From the lowest score to the highest."""
+    given = column.counts > 0
+    widths = given.shape[1] - 1 - given[:, ::-1].argmax(axis=1) - given.argmax(axis=1)
+    return np.where(column.sizes > 0, widths, np.nan)
+
+
+def _tidy(values: Means) -> Means:
+    """Whole numbers without a point, the rest to four places, and no NaN."""
+    return tuple(
+        None if value is None or math.isnan(value) else round(value, 4) if value % 1 else int(value)
+        for value in values
+    )

@@ -1,0 +1,133 @@
+"""Read a run from the database into a score set's tables. Do it all in one snapshot."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils import timezone
+
+from annotate.agreement.escalation import reason_names
+from annotate.formats.table import as_text
+from annotate.models import Rating, Ruling, Run, Waiver
+from annotate.reports.results import Results
+from annotate.reports.standings import STANDING, missing, standing_from
+from annotate.score_sets.contents import FORMAT, Baseline, Contents, Manifest, Rules
+from annotate.score_sets.tables import ItemRow, RatingRow, RulingRow, WaiverRow
+from annotate.workflow.settling import ratings_wanted
+
+ITEM_COLUMNS = (
+    "key", "source", "state", "reasons", "extra_raters", "baseline_id", "category",
+    "path", "context_tag", "fresh_account", "response__query", "response__text",
+    "response__cut_short", "response__history", "response__context",
+)  # fmt: skip
+
+
+def gather(run: Run, *, name: str, provisional: bool, frozen_by: str) -> Contents:
+    """Final scores are as stored, and the figures are still to be worked out."""
+    study, results = run.study, Results(run)
+    manifest = Manifest(
+        format=FORMAT,
+        name=name,
+        provisional=provisional,
+        pseudonymous=False,
+        study=study.name,
+        run=run.label,
+        frozen_by=frozen_by,
+        frozen_at=_time(timezone.now()),
+        rubric=study.rubric.reference,
+        rubric_sha256=study.rubric_version.sha256,
+        rules=Rules(
+            judge=run.judge.name if run.judge else None,
+            closed=run.closed_at is not None,
+            disagreement_gap=study.disagreement_gap,
+            min_pass=study.min_pass,
+            max_regressions=study.max_regressions,
+        ),
+        baseline=_baseline(results),
+    )
+    return Contents(
+        manifest=manifest,
+        rubric=study.rubric,
+        scores=list(_items(run)),
+        ratings=list(_ratings(run)),
+        rulings=list(_rulings(run)),
+        waivers=list(_waivers(results)),
+    )
+
+
+def _baseline(results: Results) -> Baseline | None:
+    if (baseline := results.run.baseline) is None:
+        return None
+    lacking = missing(results.run).order_by("pk").values_list("pk", "key", "verdict")
+    return Baseline(
+        run=baseline.label,
+        judge=baseline.judge.name if baseline.judge else None,
+        missing={key: verdict for pk, key, verdict in lacking if not results.waiver_on(pk)},
+    )
+
+
+def _items(run: Run) -> Iterator[ItemRow]:
+    rows = run.items.order_by("pk").values_list(*ITEM_COLUMNS, *STANDING, named=True)
+    for item in rows.iterator():
+        standing = standing_from(item[len(ITEM_COLUMNS) :])
+        yield ItemRow(
+            id=item.key,
+            query=item.response__query,
+            response=item.response__text,
+            verdict=standing.verdict,
+            source=item.source,
+            state=item.state,
+            people_wanted=ratings_wanted(run, item),
+            escalations=", ".join(reason_names(item.reasons)),
+            baseline_verdict=standing.before,
+            baseline_unsettled=standing.before_open,
+            identical_text=standing.identical,
+            category=item.category,
+            path=item.path,
+            context_tag=item.context_tag,
+            fresh_account=item.fresh_account,
+            cut_short=item.response__cut_short,
+            history=as_text(item.response__history),
+            reference_context=item.response__context,
+        )
+
+
+def _ratings(run: Run) -> Iterator[RatingRow]:
+    raters = {pk: rest for pk, *rest in run.study.raters.values_list("pk", "name", "kind")}
+    ratings = Rating.objects.counted().filter(item__run=run).order_by("item", "rater", "revision")
+    rows = ratings.values_list(
+        "item__key", "rater", "scores", "revision", "path", "patterns", "note", "unsure", "blind",
+        "confidence", "recorded_verdict", "created_at",
+    )  # fmt: skip
+    for key, rater, scores, revision, *said, at in rows.iterator():
+        name, kind = raters[rater]
+        yield RatingRow._make((key, name, scores, kind, revision, True, *said, _time(at)))
+
+
+def _rulings(run: Run) -> Iterator[RulingRow]:
+    rulings = Ruling.objects.filter(item__run=run).order_by("pk")
+    columns = "item__key", "reviewer__name", "scores", "reason", "revisions_seen", "created_at"
+    for *said, at in rulings.values_list(*columns):
+        yield RulingRow._make((*said, _time(at)))
+
+
+def _waivers(results: Results) -> Iterator[WaiverRow]:
+    """The run's own decisions, and those that carry into it from earlier runs."""
+    in_force = {waiver.pk for waiver in results.decisions.values()}
+    waivers = Waiver.objects.filter(Q(run=results.run) | Q(pk__in=in_force))
+    for waiver in waivers.select_related("run", "reviewer").order_by("pk"):
+        yield WaiverRow(
+            id=waiver.key,
+            is_waived=waiver.waived,
+            in_force=waiver.pk in in_force,
+            waiver_reason=waiver.reason,
+            waiver_ticket=waiver.ticket,
+            scores=waiver.scores or results.rubric.in_order({}),
+            decided_in_run=waiver.run.label,
+            decided_by=waiver.reviewer.name,
+            decided_at=_time(waiver.created_at),
+        )
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")

@@ -1,0 +1,83 @@
+"""Take people's names out of a score set. Nothing keeps the key."""
+
+import random
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from msgspec.structs import replace as replace_in
+
+from annotate.score_sets.contents import Contents, Manifest
+from annotate.score_sets.tables import Row
+
+REMOVED = "[name]"
+WORD = re.compile(r"[^\W_]+")
+# Only Latin letters make a longer word, since some scripts put no space between words. Earlier
+# turns are JSON, where a line starts after a backslash and an n.
+WORD_STARTS, WORD_ENDS = r"(?:(?<![A-Za-zÀ-ɏ])|(?<=\\[nrt]))", r"(?![A-Za-zÀ-ɏ])"
+NAMED = ("rater", "ruled_by", "decided_by")
+# In what the team typed, "ana" is a name. In what it scored, "will" is not.
+TYPED = ("note", "ruling_reason", "waiver_reason", "waiver_ticket", "decided_in_run", "category")
+SCORED = ("query", "response", "history", "reference_context")
+
+Rewrite = Callable[[str], str]
+
+
+def pseudonymous(
+    contents: Contents, *, people: Collection[str], aliases: Collection[str]
+) -> Contents:
+    """`people` are the study's raters by name; `aliases`, other names that they go by."""
+    numbers = random.SystemRandom().sample(range(1, len(people) + 1), len(people))
+    pseudonyms = {name: f"Person {number}" for name, number in zip(people, numbers, strict=True)}
+    names = [*people, *aliases]
+    typed, scored = _remover(names, any_case=True), _remover(names, any_case=False)
+    rewrites: dict[str, Rewrite] = {
+        **dict.fromkeys(NAMED, lambda name: pseudonyms.get(name, name)),
+        **dict.fromkeys(TYPED, typed),
+        **dict.fromkeys(SCORED, scored),
+    }
+    places = {item.id: place for place, item in enumerate(contents.scores)}
+    ratings = _rewritten(contents.ratings, rewrites)
+    return replace(
+        contents,
+        manifest=_manifest(contents.manifest, typed, pseudonyms),
+        scores=_rewritten(contents.scores, rewrites),
+        # They came in the order in which the raters joined.
+        ratings=sorted(ratings, key=lambda rating: (places[rating.id], rating.rater)),
+        rulings=_rewritten(contents.rulings, rewrites),
+        waivers=_rewritten(contents.waivers, rewrites),
+    )
+
+
+def _manifest(manifest: Manifest, typed: Rewrite, pseudonyms: Mapping[str, str]) -> Manifest:
+    baseline = manifest.baseline
+    return replace_in(
+        manifest,
+        pseudonymous=True,
+        name=typed(manifest.name),
+        study=typed(manifest.study),
+        run=typed(manifest.run),
+        frozen_by=pseudonyms.get(manifest.frozen_by, manifest.frozen_by),
+        baseline=baseline and replace_in(baseline, run=typed(baseline.run)),
+    )
+
+
+def _rewritten(rows: list[Row], rewrites: Mapping[str, Rewrite]) -> list[Row]:
+    if not rows:
+        return rows
+    fields = [field for field in rows[0]._fields if field in rewrites]
+    return [row._replace(**{f: rewrites[f](getattr(row, f)) for f in fields}) for row in rows]
+
+
+def _remover(names: Collection[str], *, any_case: bool) -> Rewrite:
+    """For whole names and their words. A single letter or a number could be anything."""
+    parts = {part for name in names for part in WORD.findall(name)}
+    if not any_case:
+        parts = {spelling for part in parts for spelling in (part.capitalize(), part.upper())}
+    wanted = [each for each in {*names, *parts} if len(each) > 1 and not each.isdecimal()]
+    if not wanted:
+        return str
+    choices = "|".join(map(re.escape, sorted(wanted, key=len, reverse=True)))
+    pattern = re.compile(f"{WORD_STARTS}(?:{choices}){WORD_ENDS}", re.IGNORECASE if any_case else 0)
+    return lru_cache(maxsize=256)(lambda text: pattern.sub(REMOVED, text))

@@ -1,0 +1,57 @@
+"""The page that goes to someone with no account. It is made from the set alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from heapq import nsmallest
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from annotate.agreement.final import State
+from annotate.score_sets.contents import FORMAT, Contents
+from annotate.score_sets.tables import ItemRow, Row
+
+MOST_LISTED = 300
+
+
+def report(contents: Contents) -> bytes:
+    """`verify` makes it again and compares, so it must not depend on the day or the machine."""
+    rubric, manifest = contents.rubric, contents.manifest
+    release = manifest.summary["release"]
+    names = {each.key: each.name for each in rubric.dimensions} | {"verdict": "Verdict"}
+    listed = nsmallest(MOST_LISTED, contents.scores, key=lambda item: _urgency(contents, item))
+    ids = {item.id for item in listed}
+    ratings = _by_item([each for each in contents.ratings if each.is_latest], ids)
+    rulings = _by_item(contents.rulings, ids)
+    context = {
+        "manifest": manifest,
+        "rubric": rubric,
+        "summary": manifest.summary,
+        "release": release,
+        "raw_rate": release and _percent(release["pass_rate"]),
+        "waived_rate": release and _percent(release["waived_pass_rate"]),
+        "needed_rate": _percent(manifest.rules.min_pass),
+        "means": [(names[each["dimension"]], each) for each in manifest.summary["means"]],
+        "reliability": [(names[key], each) for key, each in manifest.reliability.items()],
+        "decisions": [waiver for waiver in contents.waivers if waiver.in_force],
+        "listed": [(item, ratings[item.id], rulings[item.id][-1:]) for item in listed],
+    }
+    return render_to_string(f"score_sets/report-{FORMAT}.html", context).encode()
+
+
+def _percent(share: float) -> str:
+    """With a decimal where there is one, lest 79.6% seem to meet a gate of 80%."""
+    return f"{round(share * 100, 1):g}%"
+
+
+def _urgency(contents: Contents, item: ItemRow) -> tuple[bool, bool, int]:
+    rank = contents.rubric.ranks.get(item.verdict, 0)
+    return item.state == State.SETTLED, not item.regression, rank
+
+
+def _by_item(rows: Iterable[Row], ids: set[str]) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        if row.id in ids:
+            grouped[row.id].append(row)
+    return grouped

@@ -1,0 +1,155 @@
+"""The tables of a score set. A row's fields are its columns, so renaming one changes the format."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+from annotate.formats.delimited import read_back
+from annotate.formats.problems import quoted
+from annotate.formats.writing import Cell
+from rubrics.errors import Refusal
+from rubrics.spec import Means, Rubric, Scores
+
+
+class ItemRow(NamedTuple):
+    """The fields from `scores` to `is_waived` are worked out from the rest of the set."""
+
+    id: str
+    query: str
+    response: str
+    scores: Means = ()
+    total: float | None = None
+    verdict: str = ""
+    source: str = ""
+    state: str = ""
+    people: int = 0
+    mean: Means = ()
+    adjusted: Means = ()
+    spread: Means = ()
+    regression: bool = False
+    is_waived: bool = False
+    people_wanted: int = 0
+    escalations: str = ""
+    baseline_verdict: str = ""
+    baseline_unsettled: bool = False
+    identical_text: bool = False
+    category: str = ""
+    path: str = ""
+    context_tag: str = ""
+    fresh_account: bool = False
+    cut_short: bool = False
+    history: str = ""
+    reference_context: str = ""
+
+
+class RatingRow(NamedTuple):
+    id: str
+    rater: str
+    scores: Scores
+    rater_kind: str
+    revision_number: int
+    is_latest: bool
+    path: str
+    patterns: str
+    note: str
+    unsure: bool
+    blind: bool
+    confidence: float | None
+    recorded_verdict: str
+    rated_at: str
+
+
+class RulingRow(NamedTuple):
+    """Of an item's rulings, the last holds."""
+
+    id: str
+    ruled_by: str
+    scores: Scores
+    ruling_reason: str
+    revisions_seen: int
+    ruled_at: str
+
+
+class WaiverRow(NamedTuple):
+    id: str
+    is_waived: bool  # If not, the reviewer decided that it stands.
+    in_force: bool
+    waiver_reason: str
+    waiver_ticket: str
+    scores: Means
+    decided_in_run: str
+    decided_by: str
+    decided_at: str
+
+
+Row = TypeVar("Row", ItemRow, RatingRow, RulingRow, WaiverRow)
+TABLES: dict[str, Any] = {
+    "scores": ItemRow,
+    "ratings": RatingRow,
+    "rulings": RulingRow,
+    "waivers": WaiverRow,
+}
+PROVISIONAL = "provisional_set"  # On every row, so that one copied elsewhere still says so.
+
+
+def header(kind: type[Row], rubric: Rubric) -> list[str]:
+    return [column for names in _columns(kind, rubric).values() for column in names] + [PROVISIONAL]
+
+
+def flattened(rows: Iterable[Sequence[Any]], *, provisional: bool) -> Iterator[list[Cell]]:
+    for row in rows:
+        cells: list[Cell] = []
+        for value in row:
+            cells += value if type(value) is tuple else (value,)
+        yield [*cells, provisional]
+
+
+def read_rows(kind: type[Row], data: bytes, rubric: Rubric, *, provisional: bool) -> Iterator[Row]:
+    expected, hints = header(kind, rubric), get_type_hints(kind)
+    readers = [
+        (names, hints[field] in (Scores, Means), _reader(hints[field], rubric))
+        for field, names in _columns(kind, rubric).items()
+    ]
+    for number, cells in enumerate(read_back(data), 2):
+        if list(cells) != expected:
+            raise Refusal(f"its columns should be {', '.join(expected)}.")
+        if cells[PROVISIONAL] != str(provisional):
+            raise Refusal(f"row {number} and the manifest differ on whether it is provisional.")
+        values = []
+        for names, is_tuple, read in readers:
+            text = tuple(map(cells.get, names)) if is_tuple else cells[names[0]]
+            try:
+                values.append(read(text))
+            except (KeyError, ValueError):
+                found = ",".join(cells[name] for name in names)
+                raise Refusal(
+                    f"row {number}: {', '.join(names)} cannot be {quoted(found)}."
+                ) from None
+        yield kind._make(values)
+
+
+def _columns(kind: type[Row], rubric: Rubric) -> dict[str, list[str]]:
+    """By field. One that holds a value for each dimension has a column for each."""
+    return {
+        field: [key if field == "scores" else f"{key}_{field}" for key in rubric.keys]
+        if hint in (Scores, Means)
+        else [field]
+        for field, hint in get_type_hints(kind).items()
+    }
+
+
+def _reader(hint: Any, rubric: Rubric) -> Callable[[Any], Any]:
+    on_scale = {"": None} | {str(score): score for score in rubric.scale.values}
+    readers: dict[Any, Callable[[Any], Any]] = {
+        str: str,
+        int: int,
+        bool: {"True": True, "False": False}.__getitem__,
+        float | None: _number,
+        Scores: cache(lambda cells: tuple(on_scale[cell] for cell in cells)),
+        Means: cache(lambda cells: tuple(map(_number, cells))),
+    }
+    return readers[hint]
+
+
+def _number(cell: str) -> float | None:
+    return None if not cell else float(cell) if "." in cell or "e" in cell else int(cell)
