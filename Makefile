@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-judge lint chromium
+.PHONY: run test test-judge lint chromium bench bench-sweep
 
 run: $(VENV)/installed
 	$(BIN)/colleague serve $(ARGS)
@@ -39,3 +39,9 @@ chromium: $(VENV)/installed-dev
 		|| { test -f /etc/debian_version -a "$$(id -u)" = 0 \
 			&& apt-get update -qq && apt-get install -y -qq chromium; } \
 		|| $(BIN)/playwright install chromium
+
+bench: $(VENV)/installed-dev chromium
+	$(BIN)/python -m benchmarks.side_by_side $(ARGS)
+
+bench-sweep: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks.sweep $(ARGS)

@@ -1,0 +1,81 @@
+"""A case for every route in the URL configuration, and for the main filters of each."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.client import Failed
+from benchmarks.measures.repeats import timed
+from benchmarks.sweeping.cases import Case, NotMeasured, Sample
+from benchmarks.sweeping.studies import STUDY
+from benchmarks.sweeping.visit import Visit
+
+ARGUMENT = re.compile(r"<(?:\w+:)?(\w+)>")
+LAST_PAGE = "page=999999"
+QUERIES = {
+    "agreement": ["", "runs=all"],
+    "comparison": ["", "show=both", f"show=both&{LAST_PAGE}"],
+    "download_an_export": ["what=ratings", "what=scores"],
+    "history": ["", "overruled", LAST_PAGE],
+    "items": [
+        "", LAST_PAGE, "runs=all", "q=roadmap", "q=nowhere", "q=nowhere&runs=all", "verdict=FAIL",
+        "state=needs_ruling", "change=worse", "category=billing", "reason=zero", "rater=Rater+2",
+        "dimension=C&score=1", "boundary=T:2",
+    ],
+    "judge_prompt": ["", LAST_PAGE],
+    "list_items": ["", "offset=999999"],
+    "read_the_report": ["", "items=false"],
+    "rubric_diff": ["old={rubric}&new=voice-drift@1"],
+    "rubric_edit": ["", "from={rubric}"],
+    "trends": ["", LAST_PAGE],
+    "triage": ["", "show=waived", LAST_PAGE],
+}  # fmt: skip
+# Their replies hold a whole run, so they must grow with it.
+TRANSFERS = re.compile(r"download_an_export|read_the_report$")
+
+
+def route_cases(visit: Visit) -> Iterator[Case]:
+    """An API route with several methods is listed once for each, and is visited once."""
+    seen = set()
+    for name, route, rule in visit.facts["routes"]:
+        if route in seen:
+            continue
+        seen.add(route)
+        for query in QUERIES.get(name, [""]):
+            label = f"{name}?{query}".rstrip("?")
+            kind = "transfer" if TRANSFERS.search(label) else "page"
+            prefix = "API GET" if route.startswith("/api/") else "GET"
+            yield Case(kind, f"{prefix} {label}", partial(_get, visit, name, route, rule, query))
+
+
+def _get(visit: Visit, name: str, route: str, rule: str, query: str) -> Sample:
+    path = f"{_path(visit, name, route)}?{query.format(**visit.facts)}".rstrip("?")
+    session = visit.evaluator if rule == "evaluator" else visit.owner
+    headers = visit.bearer if route.startswith("/api/") else {}
+    try:
+        seconds, reply = timed(lambda: session.send(path, None, headers))
+    except Failed as failure:
+        if failure.reply.status == 405:
+            raise NotMeasured("takes no GET") from failure
+        raise
+    if "Location" in reply.headers:
+        raise NotMeasured("redirects")
+    return Sample(seconds)
+
+
+def _path(visit: Visit, name: str, route: str) -> str:
+    """Any other number in a route is 1, the first of its kind."""
+    if name == "upload_preview":
+        return visit.preview
+    if name == "sign_in_link":
+        return visit.unused_link
+    key, version = visit.facts["rubric"].split("@")
+    values = {
+        "study": visit.crossing if name == "cross_comparison" else STUDY,
+        "pk": visit.facts.get(name, 1),
+        "id": visit.facts["job"],
+        "ticket": visit.facts["ticket"],
+        "key": key,
+        "version": version,
+    }
+    return ARGUMENT.sub(lambda argument: str(values.get(argument[1], 1)), route)

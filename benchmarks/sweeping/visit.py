@@ -1,0 +1,44 @@
+"""The people who use a served study, and what they make for other pages to show."""
+
+import json
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from benchmarks import pages
+from benchmarks.client import Person
+from benchmarks.servers import Server
+from benchmarks.sweeping.studies import EVALUATOR, OWNER, STUDY, run_inside
+
+
+class Visit:
+    def __init__(self, server: Server, folder: Path) -> None:
+        self.server, self.folder = server, folder
+        installation = server.installation
+        link = installation.run("reset", OWNER, "--administrator", "--url", server.url)
+        self.owner = Person(link.strip())
+        link = installation.run(
+            "invite", EVALUATOR, "--existing", "--study", STUDY, "--url", server.url
+        )
+        self.evaluator = Person(link.strip())
+        # After the reset, which revokes the owner's tokens.
+        self.facts: dict[str, Any] = json.loads(run_inside(installation, "describe"))
+        self.bearer = {"Authorization": f"Bearer {self.facts['api_token']}"}
+
+    @cached_property
+    def preview(self) -> str:
+        return pages.upload(self.owner, STUDY, self.folder / "responses.csv")
+
+    @cached_property
+    def unused_link(self) -> str:
+        return self.server.invite("Newcomer", STUDY).removeprefix(self.server.url)
+
+    @cached_property
+    def crossing(self) -> str:
+        """The slug of a study that scores a sample again under another rubric."""
+        path = f"/studies/{STUDY}/cross-scoring/"
+        rubric = pages.first_option(self.owner.request(path), "rubric_version")
+        form = {"rubric_version": rubric, "sample": 50, "raters_wanted": 1}
+        job = pages.redirected(pages.post(self.owner, path, form))
+        return str(re.findall(r'href="/studies/([^/]+)/', pages.finished(self.owner, job).text)[0])
