@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from ninja import Field, Schema
 from ninja.pagination import LimitOffsetPagination
 from ninja.params.functions import Query
-from pydantic import BaseModel, ConfigDict, StrictInt
+from pydantic import BaseModel, ConfigDict, StrictInt, StringConstraints
 
 PLAIN = r"^[^\x00-\x1f]*$"
 Name = Annotated[str, Field(max_length=200, pattern=PLAIN)]
@@ -46,7 +46,7 @@ class ModelRating(Strict):
 
 
 class StartJudge(Strict):
-    model: Name = Field(min_length=1)
+    model: Annotated[Name, StringConstraints(strip_whitespace=True, min_length=1)]
     replace: bool = Field(False, description="Count its scores in place of the present judge's.")
 
 

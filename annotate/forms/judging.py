@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -16,10 +17,11 @@ class JudgeForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, data: Any, *, run: Run) -> None:
+    def __init__(self, data: Any, *, run: Run, suggested: Mapping[str, Any]) -> None:
         latest = run.study.raters.exclude(model="").order_by("pk").last()
         judge = run.judge if run.judge and run.judge.model else latest
-        super().__init__(data, initial={"model": judge.model if judge else ""})
+        model = suggested.get("model") or (judge.model if judge else "")
+        super().__init__(data, initial={"model": model, "replace": "replace" in suggested})
         if not run.judge:
             del self.fields["replace"]
 

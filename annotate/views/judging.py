@@ -13,6 +13,7 @@ from annotate.access import Request, administrator, in_run, require, scores_visi
 from annotate.forms.judging import EndpointForm, JudgeForm
 from annotate.judge.endpoint import KEY_VARIABLE
 from annotate.models import Member, Role, Run
+from annotate.views.returning import go_back
 from annotate.workflow.judge_endpoint import set_endpoint, stored_endpoint
 from annotate.workflow.judge_input import cases, judgeable, prompt_for
 from annotate.workflow.judging import judging_jobs, start_judging
@@ -21,7 +22,7 @@ from rubrics.errors import Refusal
 
 @in_run(Role.REVIEWER)
 def judge(request: Request, member: Member, run: Run) -> HttpResponse:
-    form = JudgeForm(request.POST or None, run=run)
+    form = JudgeForm(request.POST or None, run=run, suggested=request.GET)
     if form.is_valid():
         require(member, Role.OWNER, writes=True)
         try:
@@ -30,7 +31,13 @@ def judge(request: Request, member: Member, run: Run) -> HttpResponse:
             messages.error(request, str(refusal))
         else:
             return redirect("job", member.study.slug, job.pk)
-    context = {"form": form, "endpoint": stored_endpoint(), "job": judging_jobs(run).first()}
+    judged_with = run.judge.prompt_hash if run.judge else ""
+    context = {
+        "form": form,
+        "endpoint": stored_endpoint(),
+        "job": judging_jobs(run).first(),
+        "prompt_changed": judged_with not in ("", prompt_for(member.study).sha256),
+    }
     return render(request, "judging/judge.html", context | _figures(request, member, run))
 
 
@@ -64,8 +71,10 @@ def endpoint(request: Request) -> HttpResponse:
     form = EndpointForm(request.POST or None, initial=asdict(stored) if stored else None)
     if form.is_valid():
         set_endpoint(endpoint=form.endpoint(), by=request.user)
-        messages.success(request, "Saved." if form.endpoint() else "The judge is off.")
-        return redirect(request.get_full_path())
+        messages.success(
+            request, "The endpoint is set." if form.endpoint() else "The judge is off."
+        )
+        return go_back(request, request.path)
     context = {
         "form": form,
         "variable": KEY_VARIABLE,

@@ -32,15 +32,18 @@ def judge_run(
     replace: bool = False,
     by: User | None,
     progress: Callable[[Tally], None] = lambda tally: None,
+    spent: tuple[int, int] = (0, 0),
 ) -> str:
     """Score what this judge has not, route the run, and return a summary.
 
     Where another judge's scores already count, these are for comparison unless they `replace` them.
+    `spent` is the tokens, in and out, of a killed worker whose job this takes over.
     """
     from annotate.judge.client import score_all
 
     prompt = prompt_for(run.study)
     ledger = Ledger(run, _judge(run, _checked(model), prompt), prompt)
+    ledger.tally.input_tokens, ledger.tally.output_tokens = spent
     progress(ledger.tally)
     due = 0.0
     try:
@@ -92,6 +95,7 @@ def judging(job: Job) -> None:
         replace=job.arguments["replace"],
         by=job.user,
         progress=progress,
+        spent=(job.result.get("input_tokens", 0), job.result.get("output_tokens", 0)),
     )
 
 

@@ -57,17 +57,23 @@ def test_an_owner_previews_judges_and_judges_the_baseline_again(
     baseline = add_run(study, [response(1, judge=(2, 2, 2), **rated)], "old")
     run = add_run(study, [response(1, text="<b>Hello</b>", **rated)], "new", baseline="old")
     page = page_for(owner)
+
+    def start_and_finish():
+        page.get_by_role("button", name="Start the judge").click()
+        page.get_by_role("button", name="Cancel").wait_for()
+        work_off_jobs()
+        page.get_by_role("link", name="Continue").click()
+
     with MockJudge() as mock:
         set_endpoint(endpoint=Endpoint(base_url=mock.url), by=owner.user)
         page.goto(reverse("judge_prompt", args=[study.slug]))
         previewed = page.locator("pre").all_text_contents()
         page.get_by_role("link", name="Judge", exact=True).click()
         page.get_by_label("Model").fill("m")
-        for button in ("Start the judge", "Judge old with m"):
-            page.get_by_role("button", name=button).click()
-            page.get_by_role("button", name="Cancel").wait_for()
-            work_off_jobs()
-            page.get_by_role("link", name="Continue").click()
+        start_and_finish()
+        page.get_by_role("link", name="Judge the baseline again").click()
+        page.wait_for_url("**/?run=old*")
+        start_and_finish()
     assert previewed == [message["content"] for message in mock.calls[0].body["messages"]]
     for stale in (run, baseline):
         stale.refresh_from_db()

@@ -108,9 +108,10 @@ def test_a_job_is_queued_once_and_reports_progress_and_tokens(study, owner, mock
     run = add_run(study, 3)
     for _ in range(2):
         start_judging(run=run, model="m", by=owner.user)
+    Job.objects.update(result={"input_tokens": 7})  # As a killed worker leaves it.
     work_off_jobs()
     job = Job.objects.get()
-    assert (job.state, job.done, job.total, job.result["input_tokens"]) == ("done", 3, 3, 300)
+    assert (job.state, job.done, job.total, job.result["input_tokens"]) == ("done", 3, 3, 307)
 
 
 @pytest.mark.django_db(transaction=True)  # The job has a heartbeat thread.
