@@ -1,10 +1,10 @@
 """What the statistics say to do, in plain words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from annotate.agreement.diagnosis import Diagnosis, RaterRow
-from annotate.agreement.reliability import Standing
+from annotate.agreement.reliability import FEWEST_TO_FORECAST, Standing
 
 # The table of raters has the rest.
 MOST_NAMED = 2
@@ -32,10 +32,11 @@ def about_raters(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
 
 
 def about_gold(name: str, rows: Sequence[RaterRow]) -> Iterator[Finding]:
-    for row in [row for row in rows if row.gap.one_sided][:MOST_NAMED]:
-        yield _gap(name, row, "the gold scores")
-    for row, change in _drifting(rows)[:MOST_NAMED]:
-        yield _drift(name, row, change, "the gold scores")
+    against = "the gold scores"
+    gaps = [_gap(name, row, against) for row in rows if row.gap.one_sided]
+    moves = [_drift(name, row, change, against) for row, change in _drifting(rows)]
+    for finding in gaps[:MOST_NAMED] + moves[:MOST_NAMED]:
+        yield replace(finding, items={"mark": "gold", "runs": "all"})
 
 
 def about_anchors(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
@@ -54,6 +55,8 @@ def about_anchors(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
 
 
 def about_evidence(dimensions: Sequence[Diagnosis]) -> Iterator[Finding]:
+    if 0 < max(dimension.reliability.items for dimension in dimensions) < FEWEST_TO_FORECAST:
+        yield Finding("Too few items", "have two ratings to measure agreement. Aim for thirty.")
     for dimension in dimensions:
         reliability = dimension.reliability
         if reliability.standing is Standing.TOO_LITTLE_VARIATION:

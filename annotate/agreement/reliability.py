@@ -20,6 +20,8 @@ TENTATIVE = 0.667
 NEARLY_ALL = 0.85
 # Nearer than this to a threshold, no study of a sensible size tells the sides apart.
 TOO_CLOSE = 0.02
+# With fewer shared items, alpha is too unsteady to forecast from.
+FEWEST_TO_FORECAST = 10
 
 
 class Standing(StrEnum):
@@ -83,6 +85,8 @@ class Reliability:
     @property
     def more_items(self) -> MoreItems | None:
         if self.standing not in (Standing.TENTATIVE, Standing.NOT_YET):
+            return None
+        if self.items < FEWEST_TO_FORECAST:
             return None
         threshold = RELIABLE if self.standing is Standing.TENTATIVE else TENTATIVE
         return more_items(self.alpha, self.items, threshold)

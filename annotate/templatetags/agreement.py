@@ -54,4 +54,4 @@ def of_rater(figures: Sequence[Figure], rater: int) -> Figure:
 def items_url(context: template.RequestContext, finding: Finding | None = None, **by: str) -> str:
     """The items behind a finding or a figure, in the runs that the page is about."""
     runs = {"runs": "all"} if context.get("all_runs") else {}
-    return run_url(context, "items", **runs, **(finding.items if finding else by))
+    return run_url(context, "items", **runs | (finding.items if finding else by))

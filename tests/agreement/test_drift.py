@@ -1,8 +1,8 @@
 import numpy as np
 
-from annotate.agreement.drift import drifts
+from annotate.agreement.drift import drifts, drifts_from_gold
 from benchmarks.simulations import World, alarms
-from tests.agreement.panels import column_of
+from tests.agreement.panels import column_of, per_item
 
 
 def test_drift_compares_later_gaps_with_earlier_ones():
@@ -24,3 +24,10 @@ def test_a_new_and_more_lenient_partner_is_not_drift():
 
 def test_too_few_ratings_give_no_drift():
     assert drifts(column_of("2" * 9 + "3" * 10, "2" * 19), dimensions=1) == []
+
+
+def test_only_gold_shows_a_whole_panel_drifting_together():
+    column = column_of(*["2" * 20 + "3" * 20] * 2)
+    assert not any(drift.beyond_chance for drift in drifts(column, dimensions=1))
+    found = drifts_from_gold(column, per_item("2" * 40), dimensions=1)
+    assert [(drift.change.value, drift.beyond_chance) for drift in found] == [(1, True)] * 2

@@ -108,3 +108,7 @@ def test_the_promised_items_do_settle_alpha():
     needed = Reliability(column_of(first, second)).more_items
     times = 2 + needed.count // len(first)
     assert Reliability(column_of(first * times, second * times)).standing is Standing.RELIABLE
+
+
+def test_nothing_is_forecast_from_a_handful_of_items():
+    assert Reliability(column_of("222", "333")).more_items is None

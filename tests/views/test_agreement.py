@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -26,6 +27,16 @@ def test_the_page_names_the_gap_and_links_to_its_items(study, visit):
     assert "<strong>rater-2</strong> scores Context 1.0 higher than rater-1" in page
     assert "run=context-gap&amp;boundary=C%3A2" in page
     assert "Relevance has no alpha. Every score is the same" in page
+
+
+def test_a_figures_link_lists_as_many_items_as_it_says(study, reviewer, client_for, visit):
+    split, same = [(3, 2, 3), (3, 3, 3)], [(3, 2, 3), (3, 2, 3)]
+    tagged = response("tagged", people=same, context_tag="optional")
+    add_run(study, [tagged, *(response(n, people=split if n < 3 else same) for n in range(8))])
+    page = BeautifulSoup(visit().text, "html.parser")
+    for words, count in (("3 items", 3), ("5 of 8", 5)):
+        listed = client_for(reviewer).get(page.find("a", string=words)["href"])
+        assert listed.context["page"].paginator.count == count
 
 
 def test_without_shared_items_it_says_how_to_get_some(study, visit):
