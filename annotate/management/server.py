@@ -1,12 +1,14 @@
-"""The production server: granian's web processes, and one more that waits for jobs."""
+"""The production server: granian's web processes, and background jobs."""
 
 import errno
 import gc
 import os
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
@@ -36,22 +38,38 @@ def free_address(host: str, port: int) -> str:
     return address
 
 
+class Server(MPServer):
+    """Its first process has nothing to do but watch the others, so it also waits for jobs."""
+
+    def __init__(self, announce: Callable[[], None], **options: Any) -> None:
+        super().__init__("colleague", **options)
+        self.announce, self.stopping = announce, threading.Event()
+        self.jobs = threading.Thread(target=worker.work, args=[self.stopping], daemon=True)
+
+    def startup(self, spawn_target: Any, target_loader: Any) -> None:
+        processes.disconnect()
+        WorkerProcess._spawn_method = processes.START_METHOD  # granian has no setting for this.
+        super().startup(spawn_target, target_loader)  # type: ignore[no-untyped-call]
+        # From here on the database is open, so a web process that dies is replaced without a fork.
+        WorkerProcess._spawn_method = "spawn"
+        self.jobs.start()
+        self.announce()
+
+    def shutdown(self, exit_code: int = 0) -> None:
+        self.stopping.set()
+        try:
+            super().shutdown(exit_code)  # type: ignore[no-untyped-call]
+        finally:
+            self.jobs.join(GRACE_SECONDS)
+
+
 def serve(*, address: str, port: int, workers: int, announce: Callable[[], None]) -> None:
     """Until a signal, and then until the requests in hand are answered."""
-    jobs = processes.start(worker.work)  # First, so that it carries no views.
-    try:
-        _serve_pages(address, port, workers, announce)
-    finally:
-        jobs.terminate()
-        jobs.join()
-
-
-def _serve_pages(address: str, port: int, workers: int, announce: Callable[[], None]) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # So that one page cannot take every core.
     _application()
     gc.freeze()  # The collector would otherwise touch, and so copy, every page after the fork.
-    WorkerProcess._spawn_method = processes.START_METHOD  # granian has no setting for this.
-    server = MPServer(
-        "colleague",
+    server = Server(
+        announce,
         address=address,
         port=port,
         interface=Interfaces.WSGI,
@@ -66,7 +84,6 @@ def _serve_pages(address: str, port: int, workers: int, announce: Callable[[], N
         log_level=LogLevels.error,
         log_dictconfig={**settings.LOGGING, "loggers": dict(settings.LOGGING["loggers"])},
     )
-    server.on_startup(announce)
     server.serve(target_loader=_start_web_process, wrap_loader=False)
 
 

@@ -4,72 +4,60 @@ Models are imported late, since a spawned process loads this module before Djang
 """
 
 import logging
-import multiprocessing
-import os
 import signal
 import sys
 import time
+from multiprocessing.process import BaseProcess
+from threading import Event
 
-from django.db import DatabaseError, connection
+from django.db import connection
 
 from annotate.management import processes
 
 JOBS_AT_ONCE = 3  # So that an hour of judging does not hold up an import.
 POLL_SECONDS = 0.2
 SWEEP_SECONDS = 30
+RETRY_SECONDS = 2
 GRACE_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
 
-def work() -> None:
-    """Until a signal. A job that is cut off goes to the next worker."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, _stop)
-    if sys.platform != "win32":
-        os.nice(5)  # People who are rating come first.
-    try:
-        _poll()
-    finally:
-        _end_jobs()
-
-
-def _poll() -> None:
+def work(stop: Event) -> None:
+    """A job that is cut off goes to the next worker."""
     from annotate.workflow.jobs import claim_job
     from annotate.workflow.sweeping import sweep
 
+    running: list[BaseProcess] = []
     next_sweep = time.monotonic()
-    while True:
-        time.sleep(POLL_SECONDS)
+    while not stop.wait(POLL_SECONDS):
+        running = [process for process in running if process.is_alive()]
         try:
-            if len(multiprocessing.active_children()) < JOBS_AT_ONCE and (job := claim_job()):
-                processes.start(_run, job.pk)
+            if len(running) < JOBS_AT_ONCE and (job := claim_job()):
+                running.append(processes.start(_run, job.pk))
             if time.monotonic() > next_sweep:
                 next_sweep = time.monotonic() + SWEEP_SECONDS
                 sweep()
-        except (DatabaseError, OSError) as error:
-            logger.error("Jobs are on hold: %s", error)
+        except Exception as error:  # Most often the database is down. Nothing would restart us.
+            logger.error("Jobs are on hold: %r", error)
             connection.close()
-            time.sleep(2)
+            stop.wait(RETRY_SECONDS)
+    _end(running)
+    processes.disconnect()
 
 
 def _run(pk: int) -> None:
     from annotate.models import Job
     from annotate.workflow.jobs import run_job
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which decides.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     run_job(Job.objects.get(pk=pk))
 
 
-def _stop(*_: object) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which signals again.
-    raise SystemExit
-
-
-def _end_jobs() -> None:
-    running = multiprocessing.active_children()
-    for job in running:
-        job.terminate()
-    for job in running:
-        job.join(GRACE_SECONDS)
-        job.kill()
+def _end(running: list[BaseProcess]) -> None:
+    for process in running:
+        process.terminate()
+    for process in running:
+        process.join(GRACE_SECONDS)
+        process.kill()

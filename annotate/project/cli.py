@@ -1,6 +1,7 @@
 """The `colleague` command. Help is printed without loading Django, so that it is instant."""
 
 import ast
+import gc
 import os
 import sys
 from importlib import import_module
@@ -21,6 +22,7 @@ def main() -> None:
 
         print(version("colleague-test"))
         return
+    gc.set_threshold(20_000)  # At the default, a sixth of the start goes on collecting nothing.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     from django.core.management import execute_from_command_line
 

@@ -65,7 +65,6 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "annotate.project.urls"
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 8000  # The editor's form, for the largest rubric allowed.
 
 DATABASES = {"default": database_from(os.environ.get("COLLEAGUE_DATABASE_URL", ""), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -96,9 +95,9 @@ OIDC_CLIENT_ID = os.environ.get("COLLEAGUE_OIDC_CLIENT_ID", "")
 OIDC_CLIENT_SECRET = os.environ.get("COLLEAGUE_OIDC_CLIENT_SECRET", "")
 
 CSRF_FAILURE_VIEW = "annotate.views.errors.stale_form"
-# Apart from files, whose limit is in `formats.limits`. A large rubric's editor needs this much.
+# Apart from files, whose limit is in `formats.limits`.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 8000  # The editor's form, for the largest rubric allowed.
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

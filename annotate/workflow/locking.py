@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
+from typing import BinaryIO
 
 from django.core.files import locks
 from django.db import DatabaseError, connection, transaction
@@ -33,8 +34,11 @@ def writing(study: Study | None = None) -> Iterator[None]:
     else:
         # SQLite has one writer anyway, but its busy handler sleeps and retries, and under load
         # starves some writers for seconds. Waiting on a file lock takes them in turn.
-        with Path(f"{connection.settings_dict['NAME']}-lock").open("ab") as file:
-            locks.lock(file, locks.LOCK_EX)
+        with _lock_file("lock") as lock:
+            # The next in line holds this, so an import cannot take the lock straight back.
+            with _lock_file("turn") as turn:
+                locks.lock(turn, locks.LOCK_EX)
+                locks.lock(lock, locks.LOCK_EX)
             with transaction.atomic():
                 yield
 
@@ -61,7 +65,7 @@ def snapshot(database: BaseDatabaseWrapper) -> Iterator[None]:
 def holding(task: Task, *, shared: bool = False, wait: bool = True) -> Iterator[bool]:
     """A lock that ends with its process, however that ends. Yields whether it was had."""
     if connection.vendor != "postgresql":
-        with Path(f"{connection.settings_dict['NAME']}-{task.name.lower()}").open("ab") as file:
+        with _lock_file(task.name.lower()) as file:
             kind = locks.LOCK_SH if shared else locks.LOCK_EX
             yield locks.lock(file, kind if wait else kind | locks.LOCK_NB)
         return
@@ -75,3 +79,7 @@ def holding(task: Task, *, shared: bool = False, wait: bool = True) -> Iterator[
             if had:
                 with suppress(DatabaseError):  # A lost connection has let go already.
                     cursor.execute(f"SELECT pg_advisory_unlock{sharing}(%s)", [task.value])
+
+
+def _lock_file(name: str) -> BinaryIO:
+    return Path(f"{connection.settings_dict['NAME']}-{name}").open("ab", buffering=0)

@@ -1,5 +1,7 @@
 """Run background jobs without a web server. `serve` already runs them."""
 
+import signal
+from threading import Event
 from typing import Any
 
 from annotate.management.base import ColleagueCommand
@@ -8,6 +10,9 @@ from annotate.management.worker import work
 
 class Command(ColleagueCommand):
     def handle(self, **options: Any) -> None:
+        stop = Event()
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, lambda *_: stop.set())
         self.stdout.write("Waiting for jobs (Ctrl+C stops it).")
         self.stdout.flush()
-        work()
+        work(stop)
