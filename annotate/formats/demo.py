@@ -13,19 +13,19 @@ NOT_RATED = "-"
 PACE = timedelta(seconds=70)
 
 
-class SampleRuling(Part, kw_only=True):
+class SampleRuling(Part, frozen=True, kw_only=True):
     scores: str
     reason: str
     example: bool = False
     gold: bool = False
 
 
-class SampleWaiver(Part, kw_only=True):
+class SampleWaiver(Part, frozen=True, kw_only=True):
     reason: str
     ticket: str
 
 
-class SampleResponse(Part, kw_only=True):
+class SampleResponse(Part, frozen=True, kw_only=True):
     text: str = ""
     path: str = "normal"
     judge: str
@@ -39,7 +39,7 @@ class SampleResponse(Part, kw_only=True):
     waiver: SampleWaiver | None = None
 
 
-class SampleQuery(Part, kw_only=True):
+class SampleQuery(Part, frozen=True, kw_only=True):
     category: str
     query: str
     history: list[dict[str, str]] = []
@@ -50,7 +50,7 @@ class SampleQuery(Part, kw_only=True):
     after: SampleResponse
 
 
-class Sample(Part, kw_only=True):
+class Sample(Part, frozen=True, kw_only=True):
     name: str
     rubric: str
     runs: tuple[str, str]

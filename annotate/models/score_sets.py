@@ -27,7 +27,7 @@ class ScoreSet(models.Model):
     def __str__(self) -> str:
         return f"{self.name} (provisional)" if self.provisional else self.name
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise Refusal("A score set cannot be changed. Freeze another.")
         super().save(**options)

@@ -78,6 +78,11 @@ class Queue:
         padded, place = [None, *listed, None], listed.index(item)
         return padded[place], padded[place + 2]
 
+    def baselines_of(self, items: Sequence[Item]) -> ItemQuerySet:
+        """Those that its reader may see."""
+        wanted = [item.baseline_id for item in items if item.baseline_id]
+        return Item.objects.filter(self.visible, pk__in=wanted)
+
     def _entries(self, items: ItemQuerySet) -> list[Entry]:
         head = items.filter(self.visible).select_related("ruling")
         rows = list(
@@ -86,8 +91,7 @@ class Queue:
             ]
         )
         ratings = latest_ratings(rows)
-        baselines = Item.objects.filter(self.visible, pk__in=[item.baseline_id for item in rows])
-        shown = set(baselines.values_list("pk", flat=True))
+        shown = set(self.baselines_of(rows).values_list("pk", flat=True))
         return [
             Entry(
                 item,

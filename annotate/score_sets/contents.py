@@ -10,7 +10,7 @@ from rubrics.spec import Part, Rubric
 FORMAT = 1
 
 
-class Rules(Part, kw_only=True):
+class Rules(Part, frozen=True, kw_only=True):
     """The settings under which the ratings became final scores and a decision."""
 
     judge: str | None
@@ -20,14 +20,14 @@ class Rules(Part, kw_only=True):
     max_regressions: int
 
 
-class Baseline(Part, kw_only=True):
+class Baseline(Part, frozen=True, kw_only=True):
     run: str
     judge: str | None
     # Unwaived queries that it passed, or still could, and this run lacks: verdicts by id.
     missing: dict[str, str]
 
 
-class Manifest(Part, kw_only=True):
+class Manifest(Part, frozen=True, kw_only=True):
     format: int
     name: str
     provisional: bool

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from msgspec.structs import replace as replace_in
 
 from annotate.score_sets.contents import Contents, Manifest
-from annotate.score_sets.tables import Row
 
 REMOVED = "[name]"
 WORD = re.compile(r"[^\W_]+")
@@ -63,7 +63,7 @@ def _manifest(manifest: Manifest, typed: Rewrite, pseudonyms: Mapping[str, str])
     )
 
 
-def _rewritten(rows: list[Row], rewrites: Mapping[str, Rewrite]) -> list[Row]:
+def _rewritten(rows: list[Any], rewrites: Mapping[str, Rewrite]) -> list[Any]:
     if not rows:
         return rows
     fields = [field for field in rows[0]._fields if field in rewrites]

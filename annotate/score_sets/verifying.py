@@ -65,8 +65,8 @@ def _loose_ends(stated: Contents) -> Iterator[tuple[str, str]]:
         revisions[rating.id, rating.rater] += 1
         if rating.revision_number != revisions[rating.id, rating.rater]:
             yield f"ratings.csv, row {number}", "a revision is missing, repeated or out of order."
-    for name, rows in (("ratings", stated.ratings), ("rulings", stated.rulings)):
-        for number, row in enumerate(rows, 2):
+    for name in ("ratings", "rulings"):
+        for number, row in enumerate(getattr(stated, name), 2):
             if row.id not in ids:
                 yield f"{name}.csv, row {number}", f"scores.csv has no item {quoted(row.id)}."
 

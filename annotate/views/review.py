@@ -91,13 +91,12 @@ def _show(request: Request, queue: Queue, item: Item | None, **context: Any) -> 
     study = request.member.study
     dispute = dispute_over(queue.run, item, latest_ratings([item])[item.pk])
     ruling = item.ruling if item.source == Source.RULING else None
-    baselines = Item.objects.filter(queue.visible, pk=item.baseline_id)
     context = {
         "rubric": study.rubric,
         "queue": queue,
         "neighbours": queue.neighbours(item),
         "item": item,
-        "baseline": baselines.select_related("response").first(),
+        "baseline": queue.baselines_of([item]).select_related("response").first(),
         "opinions": opinions_on(item, study.rubric),
         "disputed": [place for place, score in enumerate(dispute.agreed) if score is None],
         "chosen": ruling.scores if ruling else dispute.agreed,
