@@ -13,9 +13,9 @@ from annotate.agreement.escalation import FOR_EVALUATORS, Reason
 from annotate.agreement.panel import Column, Floats, Mask
 from annotate.agreement.trust import Trust, judge_trust
 from annotate.agreement.verdicts import verdict_column
-from annotate.models import Item, Rater, Rating, Run
+from annotate.models import Item, Rater, Rating, Run, Study
 from annotate.models.ratings import RatingQuerySet
-from annotate.reports.panel import StoredPanel, read_panel
+from annotate.reports.panel import StoredPanel, ratings_in, read_panel
 from rubrics.spec import Rubric
 
 
@@ -57,11 +57,10 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
     if not judges:
         return None
     judge = max(judges, key=lambda judge: (judge.name == chosen, judge.pk == run.judge_id))
-    items = Item.objects.of(study).filter(visible)
-    ratings = Rating.objects.filter(item__in=items)
+    items, ratings = Item.objects.of(study), _visible_ratings(study, visible)
     people = read_panel(study, ratings.by_people().first_blind())
-    by_models = ratings.filter(rater__in=judges).current()
-    scores = _by_judge(study.rubric, people, read_panel(study, by_models))
+    by_models = ratings.filter(rater__in=judges)
+    scores = _by_judge(study.rubric, people, read_panel(study, by_models.current()))
     columns = _columns(study.rubric, people)
     confidence = _confidence(people, by_models.filter(rater=judge))
     escalated = items.escalated_for(FOR_EVALUATORS & ~Reason.audit).values_list("pk", flat=True)
@@ -81,6 +80,14 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
             if len(judges) > 1
         ],
     )
+
+
+def _visible_ratings(study: Study, visible: Q) -> RatingQuerySet:
+    """Usually all of them, and then no query has to test each item again."""
+    items = Item.objects.of(study)
+    if items.exclude(visible).exists():
+        return Rating.objects.filter(item__in=items.filter(visible))
+    return ratings_in(study)
 
 
 def _columns(rubric: Rubric, panel: StoredPanel) -> list[Column]:
@@ -103,7 +110,7 @@ def _by_judge(rubric: Rubric, people: StoredPanel, models: StoredPanel) -> dict[
 
 
 def _confidence(people: StoredPanel, ratings: RatingQuerySet) -> Floats:
-    stated = dict(ratings.exclude(confidence=None).values_list("item", "confidence"))
+    stated = dict(ratings.order_by("revision").values_list("item", "confidence"))  # Latest wins.
     return people.per_item(list(stated), np.array(list(stated.values()), dtype=float))
 
 

@@ -8,7 +8,7 @@ from annotate.formats.records import RatingRecord
 from annotate.reports.trust import trust_report
 from tests.build import add_run, response
 
-EVERYTHING = Q()
+EVERYTHING = Q(pk__isnull=False)
 
 
 def judged_by(record, name, scores):
