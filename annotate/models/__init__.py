@@ -10,6 +10,7 @@ from annotate.models.ratings import Rating, Seat, Skip
 from annotate.models.runs import Reveal, Run
 from annotate.models.score_sets import ScoreSet
 from annotate.models.studies import Member, Rater, Role, Study
+from annotate.models.uploads import UploadPart
 
 __all__ = [
     "ApiToken",
@@ -30,6 +31,7 @@ __all__ = [
     "SignInLink",
     "Skip",
     "Study",
+    "UploadPart",
     "User",
     "Waiver",
 ]

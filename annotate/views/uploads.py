@@ -29,7 +29,7 @@ def upload(request: Request, member: Member) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
-        kept = keep_upload(study=member.study, name=file.name, chunks=file.chunks())
+        kept = keep_upload(study=member.study, name=file.name, file=file)
         return redirect("upload_preview", member.study.slug, kept.token)
     jobs = member.study.jobs.unfinished().filter(arguments__has_key="token")
     context = {"form": form, "jobs": jobs, "limit": limits.FILE_BYTES}

@@ -1,25 +1,23 @@
-"""A file that waits in the data folder between its upload and its import."""
+"""A file that waits between its upload and its import."""
 
 import hashlib
 import json
-import shutil
-import time
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import partial
-from pathlib import Path
-from typing import Self
+from datetime import timedelta
+from functools import cached_property, partial
+from typing import IO, Self
 from uuid import UUID, uuid4
 
-from django.conf import settings
+from django.db.models import QuerySet
+from django.db.models.functions import Length
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import urlencode
 
 from annotate.formats import limits
 from annotate.formats.problems import printable
 from annotate.formats.records import Reading, ResponseRecord
-from annotate.models import Job, Study, User
+from annotate.models import Job, Study, UploadPart, User
 from annotate.workflow.import_plan import ImportOptions, RunPlan, all_warnings
 from annotate.workflow.importing import (
     Progress,
@@ -33,7 +31,8 @@ from rubrics.errors import Refusal
 
 # Up to here an import takes about a second. Beyond it, it is a job, and the preview a sample.
 LARGE = limits.MEGABYTE
-_KEPT_SECONDS = 24 * 60 * 60
+_PART = 4 * limits.MEGABYTE  # Each is a transaction of its own, between which raters keep working.
+_KEPT = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -44,35 +43,35 @@ class Upload:
     @classmethod
     def find(cls, study: Study, token: UUID) -> Self:
         upload = cls(study, token)
-        if not (upload.folder / "data").exists():
+        if not upload.parts.exists():
             raise Refusal("This upload has been imported, or has expired. Choose the file again.")
         return upload
 
     @property
-    def folder(self) -> Path:
-        return _uploads() / f"{self.study.pk}-{self.token}"
+    def parts(self) -> QuerySet[UploadPart]:
+        return self.study.upload_parts.filter(token=str(self.token)).order_by("pk")
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return (self.folder / "name").read_text("utf-8")
+        return self.parts.values_list("name", flat=True)[0]
 
-    @property
+    @cached_property
     def is_large(self) -> bool:
-        return (self.folder / "data").stat().st_size > LARGE
+        return sum(self.parts.values_list(Length("data"), flat=True)) > LARGE
 
     def read(self) -> bytes:
-        return (self.folder / "data").read_bytes()
+        return b"".join(self.parts.values_list("data", flat=True))
 
     def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        with writing(self.study):
+            self.parts.delete()
 
 
-def keep_upload(*, study: Study, name: str, chunks: Iterable[bytes]) -> Upload:
+def keep_upload(*, study: Study, name: str, file: IO[bytes]) -> Upload:
     upload = Upload(study, uuid4())
-    upload.folder.mkdir(parents=True)
-    (upload.folder / "name").write_text(printable(name), "utf-8")
-    with (upload.folder / "data").open("wb") as file:
-        file.writelines(chunks)
+    while data := file.read(_PART):
+        with writing(study):
+            study.upload_parts.create(token=str(upload.token), name=printable(name), data=data)
     return upload
 
 
@@ -128,12 +127,8 @@ def add_typed(
     return import_reading(study=study, reading=reading, options=ImportOptions(run=run), by=by)[0]
 
 
-def _uploads() -> Path:
-    return Path(settings.DATA_DIR) / "uploads"
-
-
 def discard_abandoned_uploads() -> None:
-    for folder in _uploads().glob("*"):
-        with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
-                shutil.rmtree(folder)
+    old = UploadPart.objects.filter(created_at__lt=timezone.now() - _KEPT)
+    if old.exists():
+        with writing():
+            UploadPart.objects.filter(token__in=old.values("token")).delete()

@@ -1,4 +1,3 @@
-import os
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -17,8 +16,7 @@ TWO_RATERS = (SAMPLES / "two-raters.csv").read_bytes()
 
 
 @pytest.fixture
-def client(client_for, owner, settings, tmp_path):
-    settings.DATA_DIR = tmp_path
+def client(client_for, owner):
     return client_for(owner)
 
 
@@ -33,7 +31,7 @@ def uploaded(client, study):
     return uploaded
 
 
-def test_a_preview_stores_nothing_and_its_button_imports_once(client, study, uploaded, tmp_path):
+def test_a_preview_stores_nothing_and_its_button_imports_once(client, study, uploaded):
     add_run(study, 1, "old")
     url = uploaded(TWO_RATERS)
     assert "7 by rater-1" in client.get(url).text
@@ -44,7 +42,7 @@ def test_a_preview_stores_nothing_and_its_button_imports_once(client, study, upl
     assert (run.baseline.label, run.raters_wanted) == ("old", 3)
     assert run.items.filter(fresh_account=True).count() == 7
     assert "has been imported" in client.post(url, options, follow=True).text
-    assert not list((tmp_path / "uploads").iterdir())
+    assert not study.upload_parts.exists()
 
 
 def test_bad_rows_are_listed_and_cannot_be_imported(client, study, uploaded):
@@ -100,13 +98,13 @@ def test_a_cancelled_import_leaves_no_run_and_no_rater(study):
     assert not Rater.objects.exists()
 
 
-def test_an_upload_is_open_only_in_its_own_study_and_for_a_day(client, study, uploaded, tmp_path):
+def test_an_upload_is_open_only_in_its_own_study_and_for_a_day(client, study, uploaded):
     url, other = uploaded(TWO_RATERS), make_study("Other")
     join(other, "Olive", "owner")
     assert client.get(url.replace(study.slug, other.slug)).status_code == 302
     sweep()
     assert client.get(url).status_code == 200
-    os.utime(next((tmp_path / "uploads").iterdir()), (0, 0))
+    study.upload_parts.update(created_at="2000-01-01T00:00Z")
     sweep()
     assert client.get(url).status_code == 302
 
