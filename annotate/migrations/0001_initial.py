@@ -809,7 +809,7 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("state", "needs_ruling")),
-                fields=["run", "vacancies", "-gravity", "id"],
+                fields=["run", "vacancies", "-gravity", "id", "state"],
                 name="review_queue",
             ),
         ),

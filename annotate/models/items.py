@@ -88,7 +88,8 @@ class Item(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_item_per_query")]
         indexes = [
             models.Index(
-                fields=["run", "vacancies", "-gravity", "id"],
+                # With the state in it, SQLite counts the queue from the index alone.
+                fields=["run", "vacancies", "-gravity", "id", "state"],
                 condition=Q(state="needs_ruling"),
                 name="review_queue",
             ),
