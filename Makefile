@@ -3,13 +3,23 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-judge lint chromium bench bench-sweep
+.PHONY: run test test-install test-judge lint chromium bench bench-sweep
 
 run: $(VENV)/installed
 	$(BIN)/colleague serve $(ARGS)
 
 test: $(VENV)/installed-dev chromium
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# The main job again, run by the built wheel and by an install from this repository's git URL.
+test-install: $(VENV)/installed-dev chromium
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$$work" .; \
+	for source in "$$work"/*.whl "git+file://$(CURDIR)"; do \
+		$(PYTHON) -m venv --clear "$$work/venv"; \
+		"$$work/venv/bin/pip" install --quiet --no-compile -c constraints.txt "$$source"; \
+		COLLEAGUE_TEST_COMMAND="$$work/venv/bin/colleague" $(BIN)/pytest tests/test_main_job.py; \
+	done
 
 # Needs COLLEAGUE_TEST_GGUF and llama-server: see docs/judge.md.
 test-judge: $(VENV)/installed-dev

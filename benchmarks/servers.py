@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
@@ -55,12 +55,13 @@ class Installation:
     folder: Path
     database_url: str = ""  # SQLite if empty.
     environment: Mapping[str, str] = field(default_factory=dict)
+    command: Sequence[str | Path] = (sys.executable, MANAGE)
 
     def start(self, *arguments: object, **options: Any) -> subprocess.Popen[str]:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(SETTINGS)}
         ours = {"COLLEAGUE_DATA_DIR": str(self.folder), "COLLEAGUE_DATABASE_URL": self.database_url}
         return subprocess.Popen(
-            [sys.executable, MANAGE, *map(str, arguments)],
+            [*self.command, *map(str, arguments)],
             env={**inherited, **ours, **self.environment},
             text=True,
             **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
