@@ -62,6 +62,11 @@ def test_a_faulty_rubric_is_refused_with_the_reason(old, new, reason):
     assert reason in str(refusal.value)
 
 
+def test_the_rubric_in_the_manual_is_sound():
+    manual = (samples.TESTS.parent / "docs" / "rubrics.md").read_text("utf-8")
+    assert checks.problems(files.loads(manual.split("```toml")[1].split("```")[0])) == []
+
+
 def test_an_auto_fail_score_needs_a_verdict_to_fail_with():
     assert "needs a verdict to fail with" in checks.problems(replace(DEFAULT, bands=()))[0]
 

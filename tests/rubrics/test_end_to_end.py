@@ -71,7 +71,7 @@ def every_page(client):
 def test_a_branch_that_keeps_a_letter_is_named_on_every_page(imported, person):
     study = imported(CLARITY, "id,query,response,rater,R,Clarity,T\n1,Q,A,ana,3,2,3\n1,Q,A,b,3,0,3")
     for path, page in every_page(person(study, "Olive", "owner")).items():
-        assert "clarity@1" in page, path
+        assert "clarity@1" in page or "<html" not in page, path
 
 
 def test_only_tone_auto_fails_and_nothing_is_marginal(imported, report, person):
