@@ -18,11 +18,11 @@ IMMUTABLE = "A published rubric version cannot be changed. Publish a next versio
 class RubricVersionQuerySet(models.QuerySet["RubricVersion"]):
     def resolve(self, reference: str) -> "RubricVersion":
         """`key@version`, or a bare key for its latest version."""
-        key, at, version = reference.strip().partition("@")
-        matches = self.filter(key=key, version=version) if at else self.filter(key=key)
-        if found := matches.first():
-            return found
-        stored = ", ".join(str(each) for each in self.defer("source"))
+        versions = list(self.defer("source"))
+        for each in versions:
+            if reference.strip() in (each.key, str(each)):
+                return self.get(pk=each.pk)
+        stored = ", ".join(map(str, versions))
         raise Refusal(f'There is no rubric "{reference}". These exist: {stored}.')
 
     def offered(self) -> Self:

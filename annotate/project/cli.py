@@ -2,6 +2,7 @@
 
 import ast
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,8 @@ COMMANDS = Path(__file__).resolve().parent.parent / "management" / "commands"
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # What is redirected to a file must be read back.
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(usage())
         return
