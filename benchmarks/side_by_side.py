@@ -33,7 +33,7 @@ DEFAULT_STAGES = ["start:1000", "rate:1000", "import:10000", "reports:10000", "r
 def main() -> None:
     options = _parser().parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the servers are stopped.
-    report = {"hardware": hardware(), "versions": {}, "results": {}, "failed": []}
+    report: dict[str, Any] = {"hardware": hardware(), "versions": {}, "results": {}, "failed": []}
     options.json.parent.mkdir(parents=True, exist_ok=True)
     for name in options.tools:
         with _noting_failure(report, name), _opened(name, options.peers) as tool:

@@ -40,7 +40,7 @@ class PotatoRater(Rater):
     def submit(self, scores: Sequence[int], note: str) -> None:
         item, self.item = self.item, None
         values = {f"{schema}:{name}": value for schema, name, value in _answers(scores, note)}
-        body = {"instance_id": item, "annotations": values, "span_annotations": []}
+        body: dict[str, Any] = {"instance_id": item, "annotations": values, "span_annotations": []}
         reply = post_json(self.session, "/updateinstance", body)
         if json.loads(reply.body)["status"] != "success":
             raise Failed(reply)
