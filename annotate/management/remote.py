@@ -1,10 +1,9 @@
 """`--server URL`: a command asks the team's installation, through its API, to do the work."""
 
 import os
+from argparse import ArgumentParser
 from typing import Any
 from urllib.parse import quote
-
-from django.core.management.base import CommandParser
 
 from annotate.formats.problems import printable
 from annotate.management.base import ColleagueCommand
@@ -15,8 +14,7 @@ SECONDS_TO_CONNECT, SECONDS_TO_ANSWER = 15, 900
 
 
 class ServerCommand(ColleagueCommand):
-    def add_arguments(self, parser: CommandParser) -> None:
-        super().add_arguments(parser)
+    def add_server_option(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--server",
             metavar="URL",

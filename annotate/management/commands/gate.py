@@ -1,9 +1,8 @@
 """Decide whether a run can ship. Exits 0 if it passed, 1 if it failed, 3 if that is undecided."""
 
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, cast
-
-from django.core.management.base import CommandParser
 
 from annotate.formats.gate import EXIT_STATUS, GateDocument, as_junit, as_markdown, as_text
 from annotate.management.base import RunCommand
@@ -12,8 +11,9 @@ from annotate.reports.gate import gate_document
 
 
 class Command(ServerCommand, RunCommand):
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
+        self.add_server_option(parser)
         parser.add_argument(
             "--min-pass",
             type=float,

@@ -1,10 +1,9 @@
 """Add a file of responses, and any ratings in it, to a study."""  # noqa: N999
 
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, cast
-
-from django.core.management.base import CommandParser
 
 from annotate.formats import limits
 from annotate.formats.problems import in_file, printable
@@ -19,8 +18,8 @@ FLAGS = (
 
 
 class Command(ServerCommand):
-    def add_arguments(self, parser: CommandParser) -> None:
-        super().add_arguments(parser)
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        self.add_server_option(parser)
         add = parser.add_argument
         add("file", type=Path, help="CSV, TSV, XLSX, JSON, JSONL, or another tool's export")
         add("--study", metavar="NAME", required=True, help="created if it is new")

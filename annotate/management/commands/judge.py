@@ -1,10 +1,11 @@
 """Have a model score a run's unjudged items. Run it again to resume."""
 
+from argparse import ArgumentParser
 from dataclasses import replace
 from time import sleep
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandError
 
 from annotate.judge.endpoint import KEY_VARIABLE
 from annotate.management.base import RunCommand
@@ -17,8 +18,9 @@ POLL_SECONDS = 1
 
 
 class Command(ServerCommand, RunCommand):
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
+        self.add_server_option(parser)
         parser.add_argument("--model", required=True, help="as the endpoint names it")
         parser.add_argument(
             "--base-url",
