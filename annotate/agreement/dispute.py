@@ -26,6 +26,15 @@ class Dispute:
         return tuple(map(_agreed, self._columns))
 
     @property
+    def splits(self) -> list[tuple[Dimension, list[tuple[int, int]]]]:
+        """For each disputed dimension, its scores from the lowest, with how many gave each."""
+        return [
+            (dimension, sorted(Counter(column).items()))
+            for dimension, column in zip(self.rubric.dimensions, self._columns, strict=True)
+            if column and _agreed(column) is None
+        ]
+
+    @property
     def widest(self) -> tuple[Dimension, int]:
         """The dimension whose scores are furthest apart, and how far."""
         gaps = [max(column) - min(column) if column else 0 for column in self._columns]

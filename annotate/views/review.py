@@ -10,6 +10,7 @@ from django.utils.http import urlencode
 from django_htmx.http import HttpResponseClientRedirect, push_url
 
 from annotate.access import Request, in_run, scores_visible_to
+from annotate.agreement.escalation import PANEL
 from annotate.agreement.final import Source, State
 from annotate.forms.review import RulingForm
 from annotate.models import Item, Member, Role, Run
@@ -99,6 +100,7 @@ def _show(request: Request, queue: Queue, item: Item | None, **context: Any) -> 
         "baseline": queue.baselines_of([item]).select_related("response").first(),
         "opinions": opinions_on(item, study.rubric),
         "disputed": [place for place, score in enumerate(dispute.agreed) if score is None],
+        "splits": dispute.splits if len(dispute.opinions) >= PANEL and not item.ruling else (),
         "chosen": ruling.scores if ruling else dispute.agreed,
         "complete": bool(ruling),
         "reason": ruling.reason if ruling else "",

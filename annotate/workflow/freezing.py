@@ -8,6 +8,7 @@ from django.db import connection
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from annotate.formats.problems import quoted
 from annotate.models import Job, Member, Rater, Run, ScoreSet, Study
 from annotate.score_sets.contents import Contents
 from annotate.score_sets.deriving import derived
@@ -104,6 +105,6 @@ def _refuse_if_out_of_step(stored: Contents, worked_out: Contents) -> None:
     for was, now in zip(stored.scores, worked_out.scores, strict=True):
         if (was.state, was.source, was.verdict) != (now.state, now.source, now.verdict):
             raise Refusal(
-                f"Item “{was.id}” was decided under settings that have since changed. "
+                f"Item {quoted(was.id)} was decided under settings that have since changed. "
                 "Reopen the run to apply the new ones, or put the old ones back."
             )

@@ -175,5 +175,6 @@ def test_twenty_raters_and_six_dimensions_fit_a_laptop(page_for):
     page.goto(desk(study))
     assert page.evaluate("document.documentElement.scrollHeight") <= 768
     expect(page.get_by_role("button", name="Rule")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Aspect 5: 7 gave 0, 7 gave 1, 6 gave 2")).to_be_in_viewport()
     page.keyboard.type("21")
     expect(page.get_by_label("Reason")).to_be_focused()
