@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import TypeVar
+from unicodedata import normalize
 
 from annotate.formats import limits
 from annotate.formats.names import plain
@@ -81,6 +82,6 @@ def one_of(cell: str, options: Mapping[str, T]) -> T:
 
 def name(cell: str) -> str:
     """An id, or the name of a rater, run or category."""
-    if len(cell := cell.strip()) > limits.NAME_CHARACTERS:
+    if len(cell := normalize("NFC", cell.strip())) > limits.NAME_CHARACTERS:
         raise ValueError(f"{quoted(cell)} is over {limits.NAME_CHARACTERS} characters. Shorten it.")
     return cell

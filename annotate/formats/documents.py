@@ -15,7 +15,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Entry = tuple[str, Json]
 
-_OPENING = re.compile(r'\s*(?:\{\s*["}\']|\[\s*[\[\]{])')
+_OPENING = re.compile(r'\s*(?:(?://|#).{0,200}\n)?(?:\{\s*["}\']|\[\s*[\[\]{])')
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _TOO_DEEP = f"The file is over the limit of {limits.NESTING} levels of nesting."
@@ -46,7 +46,7 @@ def numbered(values: Iterable[Any], noun: str = "entry") -> list[tuple[str, Any]
 
 def shaped(entry: Entry, shape: type[T], tool: str) -> T:
     try:
-        return msgspec.convert(entry[1], shape)
+        return msgspec.convert(entry[1], shape, strict=False)
     except msgspec.ValidationError as error:
         raise Refusal(f"{entry[0]}: this is not as {tool} writes it: {error}.") from error
 

@@ -48,6 +48,8 @@ def as_text(value: object) -> str:
 
 def from_objects(format: str, objects: Iterable[tuple[str, Mapping[str, object]]]) -> Table:
     found = list(objects)
+    if not found:
+        raise Refusal("The file has no rows.")
     keys = list(dict.fromkeys(chain.from_iterable(values for _, values in found)))
     limits.check_shape(rows=len(found), columns=len(keys))
     rows = ((place, [as_text(values.get(key)) for key in keys]) for place, values in found)

@@ -44,7 +44,9 @@ def compare(run: Run | None, records: list[ResponseRecord], *, has_texts: bool) 
 
 def _compare_texts(run: Run, records: list[ResponseRecord]) -> Changes:
     stored, (rated, seen_by_people) = _stored(run), _rated(run)
-    changes, conflicts, left, rewritten = Changes(), [], [], []
+    changes, left = Changes(), []
+    conflicts: list[ResponseRecord] = []
+    rewritten: list[ResponseRecord] = []
     for record in records:
         if record.key not in stored:
             changes.added.append(record)

@@ -127,6 +127,7 @@ def test_bad_rows_are_listed_together_as_a_spreadsheet_numbers_them(refusal, sav
         (f"{RATED},date\na,q,r,Ana,1,1,1,14:05", "is not a date"),
         (f"{RATED},confidence\na,q,r,Ana,1,1,1,85", "is not a confidence"),
         ('{"query":"q","response":"r"}\n{"query":\n{"query":"q"}', "line 2: this is not valid"),
+        ('// exported\n{"query":"q","response":"r"}', "line 1: this is not valid"),
         ("id,query,response\n", "no rows"),
         ("", "empty"),
         ("%PDF-1.7", "cannot be read"),

@@ -124,3 +124,10 @@ def test_langfuse_scores_become_one_rating_for_each_author(reading):
 
 def test_a_tools_file_in_another_shape_is_refused_by_entry(refusal):
     assert "entry 2: this is not as Label Studio" in refusal('[{"data":{},"annotations":[]},{}]')
+
+
+def test_a_langfuse_trace_without_input_is_left_out_with_a_warning(reading):
+    trace = {"id": "t1", "input": "Why?", "output": "So.", "metadata": None}
+    found = reading(lines(trace, trace | {"id": "t2", "input": None}))
+    assert [response.key for response in found.responses] == ["t1"]
+    assert "no input" in found.warnings[0]

@@ -2,7 +2,8 @@
 
 from annotate.formats import cells, turns
 from annotate.formats.documents import Entry, Json, embedded
-from annotate.formats.names import OTHER
+from annotate.formats.names import OTHER, plain
+from annotate.formats.records import RaterKind
 from annotate.formats.table import Table, as_text, from_objects
 from annotate.formats.tools.objects import kept
 
@@ -20,12 +21,17 @@ def matches(first: Json) -> bool:
 
 def table(entries: list[Entry]) -> Table:
     if entries and _is_score(entries[0][1]):
-        return from_objects("Langfuse scores", _ratings(entries))
-    return from_objects("Langfuse traces", ((place, _trace(trace)) for place, trace in entries))
+        scores = [(at, {plain(key): v for key, v in score.items()}) for at, score in entries]
+        return from_objects("Langfuse scores", _ratings(scores))
+    asked = [(place, _trace(trace)) for place, trace in entries if as_text(trace.get("input"))]
+    found = from_objects("Langfuse traces", asked)
+    if left_out := len(entries) - len(asked):
+        found.warnings.append(f"Traces that have no input were left out: {left_out:,}.")
+    return found
 
 
 def _is_score(entry: Json) -> bool:
-    return entry.keys() >= {"traceId", "name", "value", "source"}
+    return set(map(plain, entry)) >= {"traceid", "name", "value", "source"}
 
 
 def _trace(trace: Json) -> Json:
@@ -47,13 +53,12 @@ def _ratings(scores: list[Entry]) -> list[Entry]:
     """A row for each trace and author. Where a score was given again, the latest counts."""
     rows: dict[tuple[str, str], Entry] = {}
     for place, score in sorted(scores, key=lambda entry: as_text(entry[1].get("timestamp"))):
-        trace, rater = as_text(score.get("traceId")), _author(score)
+        trace, (rater, kind) = as_text(score.get("traceid")), _author(score)
         if not trace:  # It scores a session or a whole dataset run.
             continue
-        kind = "person" if score.get("source") == "ANNOTATION" else "model"
         start = {"id": trace, "rater": rater, "rater_kind": kind, "note": ""}
         row = rows.setdefault((trace, rater), (place, start))[1]
-        name, label = as_text(score.get("name")), as_text(score.get("stringValue"))
+        name, label = as_text(score.get("name")), as_text(score.get("stringvalue"))
         row[name] = label if cells.whole_number(label) is not None else score.get("value")
         row["rated_at"] = as_text(score.get("timestamp")).strip('"')
         if comment := as_text(score.get("comment")):
@@ -61,8 +66,9 @@ def _ratings(scores: list[Entry]) -> list[Entry]:
     return list(rows.values())
 
 
-def _author(score: Json) -> str:
+def _author(score: Json) -> tuple[str, RaterKind]:
     """An evaluator's scores do not say which model gave them."""
-    if score.get("source") == "ANNOTATION":
-        return as_text(score.get("authorUserName") or score.get("authorUserId"))
-    return "" if score.get("source") == "EVAL" else "Langfuse API"
+    source = plain(as_text(score.get("source")))
+    if source == "annotation":
+        return as_text(score.get("authorusername") or score.get("authoruserid")), "person"
+    return "" if source == "eval" else "Langfuse API", "model"
