@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Expression, Field, QuerySet
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 Row = TypeVar("Row")
 
@@ -55,7 +55,8 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
         parameters = inspect.signature(build).parameters.values()
         queryset = build(**{each.name: each.annotation(each.name) for each in parameters})
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        return *compiler.as_sql(), _reader(compiler)
+        sql, slots = compiler.as_sql()
+        return sql, slots, _reader(compiler)
 
     def fetch(**values: Any) -> list[Row]:
         sql, slots, read = compiled()
@@ -80,7 +81,7 @@ def _reader(compiler: Any) -> Callable[[list[Any]], list[Any]]:
 
     model, own = compiler.klass_info["model"], compiler.klass_info["select_fields"]
     names = [compiler.select[n][0].target.attname for n in own]
-    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
     def instance(row: list[Any]) -> Any:
         made = model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])

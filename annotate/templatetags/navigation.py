@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.http import urlencode
 
 from annotate.models import Run
@@ -30,10 +30,7 @@ def run_url(context: template.RequestContext, name: str, *args: Any, **query: An
     request: Any = context.request
     run: Run | None = getattr(request, "run", None)
     query = {"run": run.label, **query} if run else query
-    try:
-        path = reverse(name, args=[request.member.study.slug, *args])
-    except NoReverseMatch:
-        path = f"/unbuilt/{name}/"
+    path = reverse(name, args=[request.member.study.slug, *args])
     return f"{path}?{urlencode(query)}" if query else path
 
 

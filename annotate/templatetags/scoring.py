@@ -1,4 +1,4 @@
-"""A rubric's dimensions as radio buttons, for scoring, practice, ruling and the editor's preview."""
+"""A rubric's dimensions as radio buttons: for scoring, practice, ruling and the editor."""
 
 import json
 from dataclasses import dataclass
