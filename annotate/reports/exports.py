@@ -6,6 +6,9 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
 from annotate.agreement.escalation import is_worse, reason_names
 from annotate.formats.names import OTHER, SPELLINGS, plain
 from annotate.formats.table import as_text
@@ -84,7 +87,7 @@ def _rating_rows(run: Run, others: list[str]) -> Iterator[Sequence[Cell]]:
                     *texts, raters[r.rater].name, *r.scores, r.path or item.path, item.category,
                     r.note, r.confidence, raters[r.rater].kind,
                     *outcome(r.scores, item.fresh_account), r.recorded_verdict,
-                    r.patterns.replace(" ", ", "), r.unsure, r.blind, r.created_at.isoformat(),
+                    r.patterns.replace(" ", ", "), r.unsure, r.blind, _iso(r.time),
                     *background,
                 )  # fmt: skip
 
@@ -92,14 +95,21 @@ def _rating_rows(run: Run, others: list[str]) -> Iterator[Sequence[Cell]]:
 def _ratings_of(run: Run, items: list[Any]) -> dict[int, list[Any]]:
     """The run's judge comes first, since an import takes the first model for the judge."""
     ratings = Rating.objects.counted().current().filter(item__in=[item.pk for item in items])
+    # Making each time a datetime, only to write it as text, took a fifth of the whole export.
+    ratings = ratings.annotate(time=Cast("created_at", TextField()))
     rows = ratings.order_by("item", "rater").values_list(
         "item", "rater", "scores", "path", "note", "confidence", "recorded_verdict", "patterns",
-        "unsure", "blind", "created_at", named=True,
+        "unsure", "blind", "time", named=True,
     )  # fmt: skip
     by_item = defaultdict(list)
     for rating in sorted(rows, key=lambda rating: rating.rater != run.judge_id):
         by_item[rating.item].append(rating)
     return by_item
+
+
+def _iso(time: str) -> str:
+    """Both databases spell it in UTC, and PostgreSQL says so."""
+    return time.removesuffix("+00").replace(" ", "T") + "+00:00"
 
 
 def _score_rows(run: Run, others: list[str]) -> Iterator[Sequence[Cell]]:

@@ -29,5 +29,8 @@ def exported_file(member: Member, run: Run, *, what: str, format: str) -> Stream
     pieces = export(run, what=what, format=format)
     record_export(run=run, what=what, member=member)
     name = f"{member.study.slug}-{slugify(run.label)[:60]}-{what}.{format}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Content-Encoding": "identity",  # Compressing would add half again to the server's work.
+    }
     return StreamingHttpResponse(pieces, MEDIA_TYPES[format], headers=headers)
