@@ -56,7 +56,7 @@ def client_for(db):
 
     def sign_in(who):
         client = Client()
-        client.force_login(getattr(who, "user", who), "django.contrib.auth.backends.ModelBackend")
+        client.force_login(getattr(who, "user", who), "annotate.project.sessions.PasswordBackend")
         return client
 
     return sign_in

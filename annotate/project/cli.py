@@ -26,6 +26,8 @@ def main() -> None:
         print(version("colleague-test"))
         return
     gc.set_threshold(20_000)  # At the default, a sixth of the start goes on collecting nothing.
+    # The matrices here are small: a thread per core in each process only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     from django.core.management import execute_from_command_line
 
