@@ -34,6 +34,7 @@ def work(stop: Event) -> None:
         running = [process for process in running if process.is_alive()]
         try:
             if len(running) < JOBS_AT_ONCE and (job := claim_job()):
+                logger.info("Job %s, attempt %s: %r", job.pk, job.attempts, job.title)
                 running.append(processes.start(_run, job.pk))
             if time.monotonic() > next_sweep:
                 next_sweep = time.monotonic() + SWEEP_SECONDS

@@ -2,9 +2,12 @@
 
 import os
 import secrets
+import stat
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+
+from rubrics.errors import Refusal
 
 
 def data_folder() -> Path:
@@ -17,6 +20,8 @@ def data_folder() -> Path:
 
 def make_private(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & stat.S_ISVTX:  # Such as /tmp, which others need.
+        raise Refusal(f"{folder} is a shared folder. Set COLLEAGUE_DATA_DIR to one of its own.")
     if folder.stat().st_mode & 0o077:
         folder.chmod(0o700)
 

@@ -89,4 +89,4 @@ def _limit_file_size(processes: Sequence[psutil.Process], size: str) -> None:
         command = ["prlimit", f"--pid={process.pid}", f"--fsize={size}:"]
         with suppress(psutil.NoSuchProcess):
             owner, group = process.uids().real, process.gids().real
-            subprocess.run(command, user=owner, group=group, check=False)
+            subprocess.run(command, user=owner, group=group, check=False, capture_output=True)

@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from annotate.management.backup import container, rows
-from annotate.models import Event, Item, Job, Rating, ScoreSet, Study
+from annotate.models import Event, Item, Job, Rating, ScoreSet, SignInLink, Study
 from annotate.workflow.demo import add_demo
 from annotate.workflow.links import issue_link
 from benchmarks.servers import Installation
@@ -43,10 +43,11 @@ def backup(filled, colleague, tmp_path):
 
 
 def everything():
-    """Every row of every model, but for the record of the backups themselves."""
+    """Every row of every model, but for links and the record of the backups themselves."""
     kept = [model for model in apps.get_models() if model._meta.app_label not in LEFT_OUT]
     tables = {model: model._base_manager.order_by("pk") for model in kept}
     tables[Event] = tables[Event].exclude(detail__startswith="the backup")
+    del tables[SignInLink]
     return {model: list(table.values()) for model, table in tables.items()}
 
 
@@ -69,6 +70,7 @@ def test_every_value_survives_a_trip_through_the_other_database(
     make_study("Made after the backup")
     colleague("restore", tmp_path / "back.zip", "--replace")
     assert everything() == before
+    assert not SignInLink.objects.exists()
     assert Job.objects.filter(created_at=datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)).exists()
 
 

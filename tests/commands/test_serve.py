@@ -94,3 +94,9 @@ def test_loading_the_pages_loads_no_heavy_library(tmp_path):
     script = "import sys, annotate.project.urls; print(*sys.modules)"
     loaded = Installation(tmp_path).run("shell", "--no-imports", "-c", script).split()
     assert not {"authlib", "ninja", "openai", "pandas", "rich", "scipy"} & set(loaded)
+
+
+def test_a_folder_that_others_share_is_not_made_private(tmp_path):
+    tmp_path.chmod(0o1777)
+    assert "shared folder" in refusal_of(Installation(tmp_path), "worker")
+    assert tmp_path.stat().st_mode & 0o777 == 0o777

@@ -18,7 +18,7 @@ from django.db.migrations.executor import MigrationExecutor
 from annotate.management.backup import container
 from annotate.management.backup.rows import copy_rows, our_models
 from annotate.management.schema import OUR_APPS, applied_migrations, refuse_newer
-from annotate.models import Study, User
+from annotate.models import SignInLink, Study, User
 from annotate.workflow.events import record_event
 from annotate.workflow.locking import Task, holding, snapshot, writing
 from rubrics.errors import Refusal
@@ -73,6 +73,7 @@ def _load(scratch: BaseDatabaseWrapper, name: str, replace: bool) -> None:
         live.check_constraints()
         for statement in live.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
+        SignInLink.objects.all().delete()  # Any of them may have been used since the backup.
         install_built_ins()
         record_event(study=None, by=None, action="restored", detail=f"the backup {name}")
 
