@@ -195,7 +195,9 @@ def test_no_route_shows_an_evaluator_a_planted_secret(here, client_for):
     assert secrets_in([page.text]) == {f"SECRET-{name}" for name in planted}
 
 
-def test_the_api_reads_for_reviewers_writes_for_owners_and_admits_nobody_else(here, elsewhere, client):
+def test_the_api_reads_for_reviewers_writes_for_owners_and_admits_nobody_else(
+    here, elsewhere, client
+):
     members = here.members | {"outsider": elsewhere.members["owner"]}
     tokens = {who: create_token(member=member, name="t") for who, member in members.items()}
     operations = api.get_openapi_schema(path_prefix="/api/")["paths"]

@@ -1,5 +1,7 @@
 """Who rates in a study, and how far each has got."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
@@ -7,8 +9,8 @@ from annotate.models import Rater, Rating, SignInLink, Study
 from annotate.reports.progress import CountOf
 
 
-def people_of(study: Study) -> QuerySet[Rater]:
-    """Members, people who were removed, and names from files."""
+def people_of(study: Study) -> QuerySet[Any]:
+    """Raters with their progress: members, people who were removed, and names from files."""
     theirs = Rating.objects.filter(rater=OuterRef("pk"))
     links = SignInLink.objects.filter(study=study, expires_at__gt=timezone.now())
     return (

@@ -60,9 +60,9 @@ class Crowd:
         wait_until(lambda: len(self.acknowledged) >= target, seconds=120)
 
     def audit(self) -> str:
-        installation = self.server.installation
+        installation, acknowledged = self.server.installation, list(self.acknowledged)
         notes = Counter(note for (note,) in installation.query("SELECT note FROM annotate_rating"))
-        lost = sum(note not in notes for note in self.acknowledged)
+        lost = sum(note not in notes for note in acknowledged)
         doubled = sum(count > 1 for note, count in notes.items() if note)
         over = installation.query(
             f"SELECT item_id FROM annotate_rating GROUP BY item_id HAVING COUNT(*) > {CAP}"

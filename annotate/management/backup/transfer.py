@@ -63,7 +63,7 @@ def restore(path: Path, *, replace: bool) -> None:
 
 def _load(scratch: BaseDatabaseWrapper, name: str, replace: bool) -> None:
     live, models = connections["default"], our_models()
-    tables = [model._meta.db_table for model in (*models, Session)]
+    tables = [Session._meta.db_table, *(model._meta.db_table for model in models)]
     # SQLite would search for each deleted row's children. It checks all keys once instead.
     with live.constraint_checks_disabled(), writing(), live.cursor() as cursor:
         _refuse_to_overwrite(replace)
