@@ -16,6 +16,8 @@ from rubrics.spec import Rubric
 MAX_RATERS = 20
 RATERS = [MinValueValidator(1), MaxValueValidator(MAX_RATERS)]
 SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
+# The settings on which items' stored outcomes depend.
+THRESHOLDS = ("disagreement_gap", "min_confidence", "audit_share")
 
 
 class StudyQuerySet(models.QuerySet["Study"]):

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from django.core.files import locks
 from django.db import DatabaseError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import QuerySet
 
 from annotate.models import Study
+from annotate.models.prepared import One, prepared
+from annotate.models.studies import THRESHOLDS
 
 
 class Task(IntEnum):
@@ -23,7 +26,25 @@ class Task(IntEnum):
 
 @contextmanager
 def writing(study: Study | None = None) -> Iterator[None]:
-    """A transaction that holds the study's write lock. It may be nested."""
+    """A transaction that holds the study's write lock. It may be nested.
+
+    The study's thresholds are read again, since the writer before may have changed them.
+    """
+    outermost = not connection.in_atomic_block
+    with _locked(study):
+        for row in _thresholds(study=study.pk) if study and outermost else ():
+            for name, value in zip(THRESHOLDS, row, strict=True):
+                setattr(study, name, value)
+        yield
+
+
+@prepared
+def _thresholds(study: One) -> QuerySet[Study, Any]:
+    return Study.objects.filter(pk=study).values_list(*THRESHOLDS)
+
+
+@contextmanager
+def _locked(study: Study | None) -> Iterator[None]:
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [study.pk if study else 0])

@@ -9,14 +9,13 @@ from django.utils.text import slugify
 
 from annotate.agreement.escalation import default_gap
 from annotate.models import Member, Rater, Role, Run, Study, User
+from annotate.models.studies import THRESHOLDS
 from annotate.workflow.events import record_event
 from annotate.workflow.locking import writing
 from annotate.workflow.routing import route_run
 from annotate.workflow.runs import erase_run
 from rubrics.errors import Refusal
 from rubrics.models import RubricVersion
-
-ROUTING_SETTINGS = {"disagreement_gap", "min_confidence", "audit_share"}
 
 
 def create_study(
@@ -53,7 +52,7 @@ def change_settings(*, study: Study, by: User | None, **settings: Any) -> None:
             record_event(study=study, by=by, action="changed", detail=detail)
             setattr(study, name, new)
         study.save(update_fields=changed)
-        if ROUTING_SETTINGS & changed.keys():
+        if changed.keys() & THRESHOLDS:
             for run in study.runs.filter(closed_at=None):
                 route_run(run)
 
