@@ -67,11 +67,12 @@ def claim_job() -> Job | None:
     if not due.exists():  # An idle worker takes no lock.
         return None
     with writing():
-        if job := due.first():
-            job.state, job.heartbeat_at = Job.State.RUNNING, timezone.now()
-            job.attempts += 1
-            job.save(update_fields=["state", "heartbeat_at", "attempts"])
-        return job
+        # Asked again as it is changed, since a job is cancelled under its study's lock.
+        if (job := due.first()) and due.filter(pk=job.pk).update(
+            state=Job.State.RUNNING, heartbeat_at=timezone.now(), attempts=job.attempts + 1
+        ):
+            return Job.objects.get(pk=job.pk)
+        return None
 
 
 def run_job(job: Job) -> None:
