@@ -55,8 +55,10 @@ def judge_run(
                     due = monotonic() + PROGRESS_SECONDS
         progress(ledger.tally)
     except BaseException:
-        if run.judge == ledger.judge:  # The scores that did arrive count already.
-            appoint_judge(run=run, judge=ledger.judge)
+        with writing(run.study):
+            run.refresh_from_db(fields=["judge"])
+            if run.judge == ledger.judge:  # The scores that did arrive count already.
+                appoint_judge(run=run, judge=ledger.judge)
         raise
     return _conclude(ledger, replace=replace, by=by)
 

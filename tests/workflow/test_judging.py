@@ -145,3 +145,17 @@ def test_the_command_sends_the_key_to_the_set_endpoint_only(
     sent = [call.headers.get("authorization") for call in mock.calls + chosen.calls]
     assert sent == ["Bearer sk-ours", None, "Bearer sk-ours"]
     assert not Event.objects.filter(detail__contains="sk-ours").exists()
+
+
+def test_a_judge_that_fails_does_not_unseat_one_that_replaced_it_meanwhile(study, mock):
+    run = add_run(study, 1)
+    judge(run, mock, "old")
+
+    def replaced_and_stopped(tally):
+        if tally.earlier:
+            judge(study.runs.get(), mock, "new", replace=True)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        judge(run, mock, "old", progress=replaced_and_stopped)
+    assert study.runs.get().judge.model == "new"
