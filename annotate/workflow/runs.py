@@ -36,12 +36,13 @@ def close_run(*, run: Run, by: User | None) -> None:
 
 
 def want_raters(*, run: Run, raters: int, by: User | None) -> None:
-    """Set how many people rate each item. A closed run opens again."""
+    """Set how many people rate each item. A closed run opens again, under today's thresholds."""
     with writing(run.study):
-        run.refresh_from_db(fields=["judge"])
+        run.refresh_from_db(fields=["judge", "closed_at"])
+        bring_up_to_date = route_run if run.closed_at else settle_run
         run.raters_wanted, run.closed_at = raters, None
         run.save(update_fields=["raters_wanted", "closed_at"])
-        settle_run(run)
+        bring_up_to_date(run)
         detail = f"the ratings wanted per item in {run} to {raters}"
         record_event(study=run.study, by=by, action="set", detail=detail)
 

@@ -1,6 +1,7 @@
 from annotate.agreement.escalation import Reason
 from annotate.models import Rater, Rating, Seat
 from annotate.workflow.routing import appoint_judge, route_run
+from annotate.workflow.runs import close_run, want_raters
 from annotate.workflow.seating import skip_item, take_seat
 from annotate.workflow.studies import change_settings
 from tests.build import add_run, make_study, response, rule
@@ -85,3 +86,13 @@ def test_a_new_threshold_applies_to_open_runs(study):
     run = add_run(study, [response(1, people=[GOOD, (3, 3, 1)])])
     change_settings(study=study, by=None, disagreement_gap=3)
     assert run.items.get().state == "settled"
+
+
+def test_a_closed_run_meets_the_new_thresholds_when_it_is_reopened(db):
+    study = make_study(audit_share=0)
+    run = add_run(study, [response(1, judge=GOOD, confidence=0.8)])
+    close_run(run=run, by=None)
+    change_settings(study=study, by=None, min_confidence=0.9)
+    assert escalations(run) == {"1": ()}
+    want_raters(run=run, raters=2, by=None)
+    assert escalations(run) == {"1": ("low_confidence",)}
