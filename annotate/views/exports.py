@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from annotate.access import Request, in_run, scores_visible_to
+from annotate.access import Request, hides_scores, in_run
 from annotate.formats.writing import MEDIA_TYPES
 from annotate.forms.files import ExportForm
 from annotate.models import Member, Role, Run
@@ -21,7 +21,7 @@ def download(request: Request, member: Member, run: Run) -> HttpResponseBase:
             return exported_file(member, run, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error("format", str(refusal))
-    ends_blindness = run.items.exclude(scores_visible_to(member)).exists()
+    ends_blindness = hides_scores(member, run, run.baseline)
     return render(request, "files/export.html", {"form": form, "ends_blindness": ends_blindness})
 
 

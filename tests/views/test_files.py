@@ -1,4 +1,3 @@
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -138,3 +137,9 @@ def test_evaluators_cannot_export_and_reviewers_cannot_import(client_for, evalua
     add_run(evaluator.study, 1)
     for member, name in ((evaluator, "export"), (reviewer, "upload"), (reviewer, "type_in")):
         assert client_for(member).post(reverse(name, args=[member.study.slug])).status_code == 403
+
+
+def test_the_export_page_warns_when_only_the_baseline_is_still_hidden(client, study):
+    add_run(study, 1, "old")
+    add_run(study, [response(0, people=[(3, 3, 3)] * 2)], "new", baseline="old")
+    assert "marked not blind" in client.get(reverse("export", args=[study.slug])).text
