@@ -1,16 +1,18 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotate.access import Request, in_study
+from annotate.access import Request, in_study, require
 from annotate.models import Member, Role
 from annotate.workflow.jobs import cancel_job
 
 
 @in_study(Role.REVIEWER)
 def job(request: Request, member: Member, pk: int) -> HttpResponse:
-    """A job's progress. Posting cancels it."""
+    """A job's progress. Posting cancels it, for an owner or whoever started it."""
     job = get_object_or_404(member.study.jobs, pk=pk)
     if request.method == "POST":
+        if job.user_id != member.user_id:
+            require(member, Role.OWNER, writes=True)
         cancel_job(job)
         return redirect(request.path)
     return render(request, "parts/job.html" if request.htmx else "studies/job.html", {"job": job})
