@@ -11,6 +11,7 @@ from annotate.formats.problems import quoted, some
 from annotate.formats.records import RatingRecord, Reading, ResponseRecord
 from annotate.formats.text import storable
 from annotate.models import Rater, Rating, Response, Run, Study
+from annotate.models.items import BATCH
 from annotate.models.studies import MAX_RATERS
 from annotate.workflow.import_changes import Changes, compare
 from rubrics.errors import Refusal
@@ -172,11 +173,13 @@ def _new_ratings(
 ) -> list[NewRating]:
     """A rating that is already there, as any revision, is not added again."""
     stored = defaultdict(list)
-    rows = Rating.objects.filter(item__run=run) if run else Rating.objects.none()
-    for key, name, kind, *content in rows.values_list(
-        "item__key", "rater__name", "rater__kind", "scores", "note", "unsure"
-    ).iterator():
-        stored[key].append((name, kind, content))
+    keys = list({record.key for record in records if record.ratings}) if run else []
+    for start in range(0, len(keys), BATCH):
+        rows = Rating.objects.filter(item__run=run, item__key__in=keys[start : start + BATCH])
+        for key, name, kind, *content in rows.values_list(
+            "item__key", "rater__name", "rater__kind", "scores", "note", "unsure"
+        ):
+            stored[key].append((name, kind, content))
     ratings = []
     for record in records:
         earlier = stored.get(record.key, ())

@@ -124,6 +124,7 @@ def import_reading(
 
 def _store(study: Study, plan: RunPlan, options: ImportOptions, first: RunPlan) -> Iterator[int]:
     """Yields how many rows each step stored."""
+    routed_by = plan.run and _routing_settings(plan.run)
     with writing(study):
         raters = {
             name: Rater.objects.get_or_create(study=study, name=name, defaults={"kind": kind})[0]
@@ -140,12 +141,25 @@ def _store(study: Study, plan: RunPlan, options: ImportOptions, first: RunPlan) 
         with writing(study):
             add_ratings(run, ratings, raters)
         yield len(ratings)
-    for changed in (run, *(run.followers.all() if plan.added else ())):
-        if changed.baseline_id:
-            with writing(study):
-                link_to_baseline(changed)
-        route_run(changed)
+    if plan.added or _routing_settings(run) != routed_by:
+        _route_afresh(run, *(run.followers.all() if plan.added else ()))
+    else:
+        keys = {new.key for new in (*plan.replaced.values(), *plan.ratings)}
+        route_run(run, (run.items.filter(key__in=batch) for batch in _batches(sorted(keys))))
     yield 0  # The last chance to cancel.
+
+
+def _routing_settings(run: Run) -> tuple[int | None, ...]:
+    """Those that an import can change, and that bear on every item of the run."""
+    return run.judge_id, run.baseline_id, run.raters_wanted
+
+
+def _route_afresh(*runs: Run) -> None:
+    for run in runs:
+        if run.baseline_id:
+            with writing(run.study):
+                link_to_baseline(run)
+        route_run(run)
 
 
 def _saved_run(

@@ -1,7 +1,7 @@
 """Decide which items need people, and store why."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db.models import F
 
@@ -13,7 +13,7 @@ from annotate.agreement.escalation import (
     judge_reasons,
 )
 from annotate.models import Item, Rater, Run
-from annotate.models.items import BATCH
+from annotate.models.items import BATCH, ItemQuerySet
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import Said, judge_scores, latest_ratings, settle
 from rubrics.verdict import capped, verdict
@@ -28,12 +28,12 @@ def appoint_judge(*, run: Run, judge: Rater) -> None:
         route_run(run)
 
 
-def route_run(run: Run) -> None:
-    """Escalate and settle all the run's items. Repeating it changes nothing.
+def route_run(run: Run, only: Iterable[ItemQuerySet] | None = None) -> None:
+    """Escalate and settle the run's items, or some batches of them. Repeating it changes nothing.
 
     Each batch is its own transaction, so call it inside `writing` unless the run is still hidden.
     """
-    for batch in run.items.in_batches():
+    for batch in run.items.in_batches() if only is None else only:
         with writing(run.study):
             _route(run, list(batch.annotate(baseline_verdict=F("baseline__verdict"))))
     if run.judge_id:
@@ -81,11 +81,12 @@ def _draw_audit(run: Run) -> None:
     escalated = int(FOR_EVALUATORS & ~Reason.audit)
     rest = run.items.alias(flags=F("reasons").bitand(escalated)).filter(flags=0)
     rows = list(rest.values_list("pk", "reasons"))
-    undrawn = [pk for pk, reasons in rows if not reasons & Reason.audit.value]
+    audit = Reason.audit.value
+    undrawn = [pk for pk, reasons in rows if not reasons & audit]
     shortfall = audit_size(len(rows), run.study.audit_share) - (len(rows) - len(undrawn))
     drawn = random.sample(undrawn, max(0, shortfall))
     for start in range(0, len(drawn), BATCH):
         items = list(Item.objects.filter(pk__in=drawn[start : start + BATCH]))
         for item in items:
-            item.reasons |= Reason.audit.value
+            item.reasons |= audit
         settle(run, items)

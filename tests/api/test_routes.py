@@ -41,6 +41,19 @@ def test_a_models_ratings_are_marked_routed_and_safe_to_retry(api, study):
     assert [item.escalations for item in run.items.order_by("pk")] == [("zero",), ("unscored",)]
 
 
+def test_later_ratings_route_their_own_items_unless_the_judge_changes(api, study):
+    run = add_run(study, 2)
+
+    def post(model, item, scores, **more):
+        body = {"model": model, "ratings": [{"id": item, "scores": scores}], **more}
+        assert api("post", "ratings", json=body).status_code == 200
+        return [item.escalations for item in run.items.order_by("pk")]
+
+    assert post("m", 0, GOOD | {"T": 0}) == [("zero",), ("unscored",)]
+    assert post("m", 1, GOOD) == [("zero",), ("audit",)]
+    assert post("other", 1, GOOD, replace=True) == [("unscored",), ("audit",)]
+
+
 @pytest.mark.parametrize(
     "bad",
     [
