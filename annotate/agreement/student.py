@@ -1,4 +1,4 @@
-"""Student's t for means of scores. SciPy is slow to import, so it is imported on first use."""
+"""Student's t for means of scores."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Self
 
 from annotate.agreement.figure import Figure
 from annotate.agreement.panel import Floats
+from annotate.agreement.t_distribution import critical_value, share_below
 
 
 @dataclass(frozen=True)
@@ -33,19 +34,15 @@ class Estimate:
 
     def figure(self, *, least: float = -math.inf, most: float = math.inf) -> Figure:
         """With its 95% interval, all kept within what is possible."""
-        from scipy.special import stdtrit
-
-        reach = float(stdtrit(self.freedom, 0.975)) * math.sqrt(self.variance)
+        reach = critical_value(self.freedom) * math.sqrt(self.variance)
         value, low, high = (min(max(self.value + by, least), most) for by in (0, -reach, reach))
         return Figure(value, low, high)
 
     def p_below(self, bound: float) -> float:
         """The one-sided p-value for "the true value is below the bound"."""
-        from scipy.special import stdtr
-
         if not self.variance:
             return float(self.value >= bound)
-        return float(stdtr(self.freedom, (self.value - bound) / math.sqrt(self.variance)))
+        return share_below((self.value - bound) / math.sqrt(self.variance), self.freedom)
 
     def p_nonzero(self) -> float:
         below = self.p_below(0)
