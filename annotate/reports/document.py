@@ -5,11 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from annotate.agreement.escalation import is_worse, reason_names
-from annotate.models import Run, Waiver
+from annotate.models import Run
 from annotate.reports.recorded import recorded_verdicts
 from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, added, removed, standing_from
+from annotate.reports.waivers import Decided
 from rubrics.verdict import total
 
 ITEM_COLUMNS = (
@@ -82,7 +83,7 @@ def _items(results: Results) -> Iterator[dict[str, Any]]:
         }
 
 
-def _waiver(waiver: Waiver | None) -> dict[str, str] | None:
+def _waiver(waiver: Decided | None) -> dict[str, str] | None:
     if waiver is None:
         return None
-    return {"reason": waiver.reason, "ticket": waiver.ticket, "run": waiver.run.label}
+    return {"reason": waiver.reason, "ticket": waiver.ticket, "run": waiver.run}

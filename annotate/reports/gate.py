@@ -7,9 +7,10 @@ from django.db.models.functions import Left
 from annotate.agreement.gate import Decision, Gate
 from annotate.agreement.standing import Change, Standing
 from annotate.formats.gate import Check, GateDocument, Query, Status
-from annotate.models import Run, Waiver
+from annotate.models import Run
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, missing, standing_from
+from annotate.reports.waivers import Decided
 from rubrics.spec import Rubric
 
 QUERY = Left("response__query", 100)
@@ -89,7 +90,9 @@ def _missing_queries(results: Results) -> Iterator[Query]:
         yield _query(key, query, "waived" if waiver else "missing", Standing(before=before), waiver)
 
 
-def _query(key: str, text: str, status: Status, standing: Standing, waiver: Waiver | None) -> Query:
+def _query(
+    key: str, text: str, status: Status, standing: Standing, waiver: Decided | None
+) -> Query:
     return {
         "id": key,
         "query": text,

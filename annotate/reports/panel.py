@@ -63,11 +63,15 @@ def read_panel(study: Study, ratings: RatingQuerySet) -> StoredPanel:
     )
 
 
+def span(item_ids: Ints) -> tuple[int, int]:
+    """The first and last of a panel's items: a filter that is cheap however many they are."""
+    return (int(item_ids[0]), int(item_ids[-1])) if len(item_ids) else (0, 0)
+
+
 def _is_fresh(item_ids: Ints) -> Ints:
     """1 or 0 for each item. Joined to every rating instead, it slows the read by a third."""
-    span = (item_ids[0], item_ids[-1]) if len(item_ids) else (0, 0)
-    fresh = Item.objects.filter(pk__range=span, fresh_account=True).values_list("pk", flat=True)
-    return np.isin(item_ids, list(fresh)).astype(np.int64)
+    fresh = Item.objects.filter(pk__range=span(item_ids), fresh_account=True)
+    return np.isin(item_ids, list(fresh.values_list("pk", flat=True))).astype(np.int64)
 
 
 def _as_counted(rubric: Rubric, packed: list[str], fresh: Ints) -> Floats:

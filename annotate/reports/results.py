@@ -8,11 +8,11 @@ from django.db.models import Count
 
 from annotate.agreement.final import State
 from annotate.agreement.gate import Gate, weigh
-from annotate.models import Run, Waiver
+from annotate.models import Run
 from annotate.reports.groupings import GROUPINGS
 from annotate.reports.standings import STANDING, added, missing, removed, standing_from
 from annotate.reports.tally import Measure, Tally, measures
-from annotate.reports.waivers import Triaged, Waivers
+from annotate.reports.waivers import Decided, Triaged, Waivers
 from rubrics.errors import Refusal
 
 
@@ -39,16 +39,16 @@ class Results:
         return {each.item: each for each in self.waivers.on_items([self.run])}
 
     @cached_property
-    def triaged_missing(self) -> dict[int, Waiver]:
+    def triaged_missing(self) -> dict[int, Decided]:
         """By baseline item."""
         return self.waivers.on_missing(self.run)
 
     @cached_property
-    def decisions(self) -> dict[int, Waiver]:
+    def decisions(self) -> dict[int, Decided]:
         """By item of the run, or by a missing query's baseline item."""
         return {item: each.waiver for item, each in self.triaged.items()} | self.triaged_missing
 
-    def waiver_on(self, item: int) -> Waiver | None:
+    def waiver_on(self, item: int) -> Decided | None:
         decision = self.decisions.get(item)
         return decision if decision and decision.waived else None
 

@@ -4,9 +4,10 @@ from django.db.models import Case, Q, When
 
 from annotate.agreement.final import State
 from annotate.agreement.standing import Change
-from annotate.models import Item, Run, Waiver
+from annotate.models import Item, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.standings import changed, matching, missing
+from annotate.reports.waivers import Decided
 
 
 def for_triage(run: Run) -> ItemQuerySet:
@@ -22,7 +23,7 @@ def for_triage(run: Run) -> ItemQuerySet:
     )
 
 
-def by_decision(items: ItemQuerySet, decisions: dict[int, Waiver]) -> dict[str, ItemQuerySet]:
+def by_decision(items: ItemQuerySet, decisions: dict[int, Decided]) -> dict[str, ItemQuerySet]:
     return {
         "undecided": items.exclude(pk__in=decisions),
         "waived": items.filter(pk__in=[pk for pk, each in decisions.items() if each.waived]),

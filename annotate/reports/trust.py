@@ -15,7 +15,7 @@ from annotate.agreement.trust import Trust, judge_trust
 from annotate.agreement.verdicts import verdict_column
 from annotate.models import Item, Rater, Rating, Run, Study
 from annotate.models.ratings import RatingQuerySet
-from annotate.reports.panel import StoredPanel, ratings_in, read_panel
+from annotate.reports.panel import StoredPanel, ratings_in, read_panel, span
 from rubrics.spec import Rubric
 
 
@@ -59,7 +59,7 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
     judge = max(judges, key=lambda judge: (judge.name == chosen, judge.pk == run.judge_id))
     items, ratings = Item.objects.of(study), _visible_ratings(study, visible)
     people = read_panel(study, ratings.by_people().first_blind())
-    by_models = ratings.filter(rater__in=judges)
+    by_models = ratings.filter(rater__in=judges, item__pk__range=span(people.item_ids))
     scores = _by_judge(study.rubric, people, read_panel(study, by_models.current()))
     columns = _columns(study.rubric, people)
     confidence = _confidence(people, by_models.filter(rater=judge))

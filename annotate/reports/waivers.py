@@ -11,11 +11,26 @@ from annotate.reports.standings import STANDING, missing, standing_from
 from rubrics.spec import Means
 
 
+class Decided(NamedTuple):
+    """A `Waiver` as reports read it: thousands of model instances are slow to make."""
+
+    pk: int
+    key: str
+    run_id: int
+    waived: bool
+    carries: bool
+    scores: Means | None
+    reason: str
+    ticket: str
+    run: str  # Its label.
+    reviewer: str  # Their name.
+
+
 class Triaged(NamedTuple):
     run: int
     item: int
     standing: Standing
-    waiver: Waiver
+    waiver: Decided
 
 
 class Waivers:
@@ -24,8 +39,9 @@ class Waivers:
     def __init__(self, study: Study) -> None:
         self.rubric = study.rubric
         self.stored = Waiver.objects.filter(run__study=study)
-        self.by_key: dict[str, list[Waiver]] = defaultdict(list)
-        for waiver in self.stored.select_related("run", "reviewer").order_by("run", "pk"):
+        self.by_key: dict[str, list[Decided]] = defaultdict(list)
+        columns = (*Decided._fields[:-2], "run__label", "reviewer__name")
+        for waiver in map(Decided._make, self.stored.order_by("run", "pk").values_list(*columns)):
             self.by_key[waiver.key].append(waiver)
 
     def on_items(self, runs: Sequence[Run]) -> Iterator[Triaged]:
@@ -42,7 +58,7 @@ class Waivers:
             if self._still_fits(waiver, run, scores):
                 yield Triaged(run, item, standing._replace(waived=waiver.waived), waiver)
 
-    def on_missing(self, run: Run) -> dict[int, Waiver]:
+    def on_missing(self, run: Run) -> dict[int, Decided]:
         """By baseline item. A waiver of a weak response does not excuse a missing one."""
         rows = missing(run).filter(key__in=self.stored.values("key")).values_list("pk", "key")
         return {
@@ -51,7 +67,7 @@ class Waivers:
             if (waiver := self._latest(run.pk, key)) and waiver.scores is None
         }
 
-    def _latest(self, run: int, key: str) -> Waiver | None:
+    def _latest(self, run: int, key: str) -> Decided | None:
         decisions = self.by_key[key]
         count = bisect_right(decisions, run, key=lambda waiver: waiver.run_id)
         if not count:
@@ -59,7 +75,7 @@ class Waivers:
         waiver = decisions[count - 1]
         return waiver if waiver.run_id == run or (waiver.waived and waiver.carries) else None
 
-    def _still_fits(self, waiver: Waiver, run: int, scores: Means | None) -> bool:
+    def _still_fits(self, waiver: Decided, run: int, scores: Means | None) -> bool:
         if scores is None or waiver.scores is None:
             return scores == waiver.scores and waiver.run_id == run
         return not has_fallen(self.rubric, scores, waiver.scores)

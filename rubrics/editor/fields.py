@@ -4,6 +4,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+
+class Menu(forms.Select):
+    """Django renders two templates for each option, and the editor has hundreds of options."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = self.format_value(value)
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((key, " selected" * (str(key) in chosen), label) for key, label in self.choices),
+        )
+        attributes = flatatt(self.build_attrs(self.attrs, attrs) | {"name": name})
+        return format_html("<select{}>{}</select>", attributes, options)
 
 
 class Prose(forms.CharField):
@@ -35,5 +52,5 @@ def tick(label: str) -> forms.BooleanField:
 def score(label: str, values: Iterable[int], blank: str = "–") -> forms.TypedChoiceField:
     choices = [("", blank), *((value, str(value)) for value in values)]
     return forms.TypedChoiceField(
-        label=label, choices=choices, coerce=int, empty_value=None, required=False
+        label=label, choices=choices, coerce=int, empty_value=None, required=False, widget=Menu
     )

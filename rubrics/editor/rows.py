@@ -7,7 +7,7 @@ import msgspec
 from django import forms
 from django.forms import BoundField
 
-from rubrics.editor.fields import Prose, carried, line, score, tick
+from rubrics.editor.fields import Menu, Prose, carried, line, score, tick
 from rubrics.editor.row import Row, Values, by_row
 from rubrics.spec import Dimension, Example, Path, Pattern, Rubric
 
@@ -141,7 +141,7 @@ class ExampleRow(Row):
         layout = self.layout
         paths = [("", "–"), *layout.paths.items()]
         fields: dict[str, forms.Field] = {
-            "path": forms.ChoiceField(choices=paths, required=False),
+            "path": forms.ChoiceField(choices=paths, required=False, widget=Menu),
             **{row: tick(name) for row, name in layout.patterns.items()},
         }
         for row, name in layout.dimensions.items():

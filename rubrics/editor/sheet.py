@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from rubrics import checks, files, limits
 from rubrics.editor import rows
-from rubrics.editor.fields import Prose, carried, tick
+from rubrics.editor.fields import Menu, Prose, carried, tick
 from rubrics.editor.row import Layout, Row
 from rubrics.spec import Dimension, Rubric, Scale
 from rubrics.verdict import verdict
@@ -40,8 +40,8 @@ class Head(forms.Form):
     question = Prose("The question behind the rubric")
     guidance = Prose("Guidance for raters")
     shows_baseline = tick("Show the baseline's response beside each response")
-    low = forms.TypedChoiceField(label="Lowest score", choices=_SCORES, coerce=int)
-    high = forms.TypedChoiceField(label="Highest score", choices=_SCORES, coerce=int)
+    low = forms.TypedChoiceField(label="Lowest score", choices=_SCORES, coerce=int, widget=Menu)
+    high = forms.TypedChoiceField(label="Highest score", choices=_SCORES, coerce=int, widget=Menu)
     better = forms.ChoiceField(
         label="Better is", choices=[("higher", "Higher"), ("lower", "Lower")]
     )
