@@ -102,7 +102,8 @@ def _scratch_folder() -> Iterator[Path]:
 @contextmanager
 def _up_to_date(path: Path) -> Iterator[BaseDatabaseWrapper]:
     """An SQLite file, new or from any earlier release, with this release's tables."""
-    options = {"init_command": "PRAGMA synchronous=OFF"}  # A crash loses only the scratch file.
+    # A crash loses only the scratch file. The 64 MB cache is for filling its indexes.
+    options = {"init_command": "PRAGMA synchronous=OFF; PRAGMA cache_size=-64000"}
     details = {**connections["default"].settings_dict, "NAME": path, "OPTIONS": options}
     scratch = connections[SCRATCH] = DatabaseWrapper(details, SCRATCH)
     try:
