@@ -1,4 +1,4 @@
-"""Every route, as every kind of visitor. A new route is walked without being named here."""
+"""Every route, as every kind of visitor. A route that takes an id needs a row in `furnished`."""
 
 import re
 from copy import deepcopy
@@ -14,6 +14,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from annotate.api.root import api
 from annotate.formats.records import RatingRecord
 from annotate.models import Job
+from annotate.workflow.freezing import freeze
 from annotate.workflow.links import issue_link
 from annotate.workflow.runs import reveal_scores
 from annotate.workflow.seating import take_seat
@@ -77,6 +78,7 @@ def furnished(study):
     rows = {
         "item": item,
         "job": Job.objects.create(study=study, state="done"),
+        "score_set_file": freeze(run=run, name="SECRET-set", member=None, provisional=True),
         "revoke_token": members["owner"].tokens.get(),
         **dict.fromkeys(("new_link", "set_role", "remove_member"), members["evaluator"]),
         **dict.fromkeys(("change_account", "reset_link"), members["evaluator"].user),
