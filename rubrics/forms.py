@@ -22,9 +22,9 @@ class UploadForm(forms.Form):
 
     def text(self) -> str:
         if file := self.cleaned_data["file"]:
-            return reading.decode(file.read(limits.MOST_BYTES + 1))
+            return reading.plain_text(file.read(limits.MOST_BYTES + 1))
         if reviewed := self.cleaned_data["reviewed"]:
-            return reading.decode(reviewed.encode())
+            return reading.plain_text(reviewed.encode())
         raise Refusal("Choose a file.")
 
 

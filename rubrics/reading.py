@@ -3,6 +3,7 @@
 import re
 
 from rubrics import files, limits
+from rubrics.decoding import decode
 from rubrics.document import read_document
 from rubrics.draft import Draft
 from rubrics.errors import Refusal
@@ -10,17 +11,12 @@ from rubrics.errors import Refusal
 _TOML_LINE = re.compile(r"^[ \t]*(?:(?:format|key|version)[ \t]*=|\[\[dimensions]])", re.MULTILINE)
 
 
-def decode(data: bytes) -> str:
-    from bs4 import UnicodeDammit
-
+def plain_text(data: bytes) -> str:
     if len(data) > limits.MOST_BYTES:
         raise Refusal(f"A rubric file may have up to {limits.MOST_BYTES:,} bytes.")
-    if not data.strip():
-        raise Refusal("The file is empty.")
     if data.startswith((b"PK\x03\x04", b"%PDF")):
         raise Refusal("A Word or PDF file cannot be read. Save it as plain text or Markdown.")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    text = re.sub(r"\r\n?|\f", "\n", text)
+    text = re.sub(r"\r\n?|\f", "\n", decode(data))
     if control := limits.CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise Refusal(f"This is not plain text: line {line} has the character {control[0]!r}.")

@@ -9,7 +9,7 @@ from annotate.formats import limits
 from annotate.formats.formulas import unescape
 from annotate.formats.problems import Problems
 from annotate.formats.table import HEAD, Table, from_grid, likeness
-from annotate.formats.text import decode
+from rubrics.decoding import decode
 
 _SEPARATORS = ",;\t|"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

@@ -7,8 +7,8 @@ from annotate.formats.archive import Archive
 from annotate.formats.documents import Entry
 from annotate.formats.problems import Problems
 from annotate.formats.table import Table
-from annotate.formats.text import decode
 from annotate.formats.tools import chat, inspect_log, label_studio, langfuse, objects, promptfoo
+from rubrics.decoding import decode
 from rubrics.errors import Refusal
 
 _TOOLS = (promptfoo, inspect_log, label_studio, langfuse, chat)

@@ -56,7 +56,7 @@ def test_examples_keep_their_layout_and_may_share_a_query():
     ],
 )
 def test_however_it_was_saved_the_document_is_the_same_rubric(saved):
-    rubric = reading.read(reading.decode(saved)).rubric
+    rubric = reading.read(reading.plain_text(saved)).rubric
     assert files.sha256(rubric) == files.sha256(reading.read(DOCUMENT).rubric)
 
 
@@ -104,7 +104,7 @@ def test_prose_that_plainly_departs_from_the_assumed_rules_is_a_conflict(old, ne
 )
 def test_a_file_that_is_no_text_of_a_sensible_size_is_refused(data, reason):
     with pytest.raises(Refusal, match=reason):
-        reading.decode(data)
+        reading.plain_text(data)
 
 
 def test_a_document_with_lines_lost_or_moved_is_read_or_refused_and_never_crashes():

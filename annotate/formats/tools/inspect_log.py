@@ -9,8 +9,8 @@ from annotate.formats.archive import Archive
 from annotate.formats.documents import Entry, Json, numbered, shaped
 from annotate.formats.problems import Problems
 from annotate.formats.table import Table, from_objects
-from annotate.formats.text import decode
 from annotate.formats.tools.objects import kept
+from rubrics.decoding import decode
 from rubrics.errors import Refusal
 
 _ATTACHMENT = "attachment://"

@@ -75,7 +75,7 @@ def _read(path: Path) -> Draft:
     with path.open("rb") as file:
         data = file.read(limits.MOST_BYTES + 1)
     try:
-        draft = reading.read(reading.decode(data))
+        draft = reading.read(reading.plain_text(data))
         checks.check(draft.rubric)
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from refusal
