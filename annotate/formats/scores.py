@@ -55,9 +55,10 @@ def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreS
     problems = Problems()
     with in_file(name):
         table = open_table(data, KNOWN, problems)
-        rows = dict(table.rows)
+        rows = list(table.rows)
+        places = [place for place, _ in rows]  # Not unique: a Label Studio task is several rows.
         columns = [
-            _Column(heading, list(rows), [row[at] for row in rows.values()])
+            _Column(heading, places, [row[at] for _, row in rows])
             for at, heading in enumerate(table.columns)
         ]
         who, rest = _identities(columns, problems)
@@ -66,7 +67,7 @@ def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreS
             problems.refuse_if_any()
             raise Refusal("No column holds whole numbers, so there are no scores to compare.")
         scores = zip(*(_scores(column, scale, problems) for column in dimensions), strict=True)
-        rated = _once_each(zip(rows, who, scores, strict=True), problems)
+        rated = _once_each(zip(places, who, scores, strict=True), problems)
         problems.refuse_if_any()
     given = {score for row in set(rated.values()) for score in row if score is not None}
     return ScoreSheet(

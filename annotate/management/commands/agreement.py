@@ -58,8 +58,8 @@ def _panel(sheet: ScoreSheet) -> Panel:
     if high - low >= MOST_SCORES:
         raise Refusal(
             f"The columns {some(sheet.dimensions, 12)} run from {low} to {high}, and a scale has "
-            f"at most {MOST_SCORES} scores. Remove any column that is not a score, or give "
-            "--scale to find the cells that are off it."
+            f"at most {MOST_SCORES} scores. Remove any column that is not a score, group a "
+            "finer scale into bands, or give --scale to find the cells that are off it."
         )
     rows = zip(sheet.items, sheet.raters, sheet.scores, strict=True)
     return Panel.from_rows(

@@ -76,3 +76,11 @@ def test_bad_input_exits_2_and_names_the_cause(file, options, message):
     with pytest.raises(CommandError, match=message) as refused:
         agreement(file("id,rater,Q,seconds", "1,ana,1,340"), *options)
     assert refused.value.returncode == 2
+
+
+def test_every_annotation_of_a_label_studio_task_counts():
+    exported, plain = (
+        json.loads(agreement(SAMPLES / name, "--json"))["agreement"]
+        for name in ("label-studio.json", "two-raters.csv")
+    )
+    assert exported["context"] == plain["C"]
