@@ -8,7 +8,6 @@ from django.db import connection
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from annotate.formats.problems import quoted
 from annotate.models import Job, Member, Rater, Run, ScoreSet, Study
 from annotate.score_sets.contents import Contents
 from annotate.score_sets.deriving import derived
@@ -53,7 +52,6 @@ def freeze(
         stored = _without_names(run.study, stored) if pseudonymous else stored
     progress(1, STEPS)
     contents = derived(stored)
-    _refuse_if_out_of_step(stored, contents)
     progress(2, STEPS)
     archive = pack(contents)
     progress(3, STEPS)
@@ -98,13 +96,3 @@ def _without_names(study: Study, contents: Contents) -> Contents:
 def _refuse_if_taken(study: Study, name: str) -> None:
     if study.score_sets.filter(name=name).exists():
         raise Refusal(f"There is already a score set named “{name}”. It cannot be replaced.")
-
-
-def _refuse_if_out_of_step(stored: Contents, worked_out: Contents) -> None:
-    """A closed run keeps its outcomes when a study's thresholds change."""
-    for was, now in zip(stored.scores, worked_out.scores, strict=True):
-        if (was.state, was.source, was.verdict) != (now.state, now.source, now.verdict):
-            raise Refusal(
-                f"Item {quoted(was.id)} was decided under settings that have since changed. "
-                "Reopen the run to apply the new ones, or put the old ones back."
-            )

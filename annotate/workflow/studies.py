@@ -14,6 +14,7 @@ from annotate.workflow.events import record_event
 from annotate.workflow.locking import writing
 from annotate.workflow.routing import route_run
 from annotate.workflow.runs import erase_run
+from annotate.workflow.settling import settle_run
 from rubrics.errors import Refusal
 from rubrics.models import RubricVersion
 
@@ -23,8 +24,8 @@ def create_study(
 ) -> Study:
     """Whoever creates it owns it."""
     name = name.strip()
-    if not 0 < len(name) <= 200:
-        raise Refusal("A study's name has 1 to 200 characters.")
+    if not 0 < len(name) <= 200 or not name.isprintable():
+        raise Refusal("A study's name has 1 to 200 printable characters.")
     with writing():
         if Study.objects.filter(name=name).exists():
             raise Refusal(f"There is already a study named “{name}”.")
@@ -43,7 +44,7 @@ def create_study(
 
 
 def change_settings(*, study: Study, by: User | None, **settings: Any) -> None:
-    """New thresholds apply at once to runs that are still open."""
+    """Thresholds apply at once. A closed run sends nothing more to evaluators."""
     with writing(study):
         study.refresh_from_db()
         changed = {name: new for name, new in settings.items() if getattr(study, name) != new}
@@ -55,6 +56,9 @@ def change_settings(*, study: Study, by: User | None, **settings: Any) -> None:
         if changed.keys() & THRESHOLDS:
             for run in study.runs.filter(closed_at=None):
                 route_run(run)
+        if "disagreement_gap" in changed:
+            for run in study.runs.exclude(closed_at=None):
+                settle_run(run)
 
 
 def add_member(*, study: Study, user: User, role: Role, by: User | None) -> Member:

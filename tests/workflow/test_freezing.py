@@ -156,12 +156,13 @@ def test_a_rubric_without_verdicts_and_a_lone_rater_make_a_set(db):
     assert table(data, "scores").D.tolist() == [0]
 
 
-def test_a_closed_run_decided_under_other_thresholds_is_refused(study):
+def test_a_closed_run_follows_a_new_disagreement_gap_and_can_be_frozen(study):
     run = add_run(study, [response(1, people=AGREED)])
     close_run(run=run, by=None)
     change_settings(study=study, by=None, disagreement_gap=1)
-    with pytest.raises(Refusal, match="settings that have since changed"):
-        frozen(run)
+    assert run.items.get().state == "needs_ruling"
+    change_settings(study=study, by=None, disagreement_gap=3)
+    assert table(frozen(run), "scores").verdict.tolist() == ["PASS"]
 
 
 def test_a_freeze_that_is_stopped_leaves_nothing(study, reviewer):
