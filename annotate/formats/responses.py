@@ -95,7 +95,7 @@ class Gatherer:
             before = getattr(first, attribute)
             if not before:
                 setattr(first, attribute, value)
-            elif before != value and attribute != "path":
+            elif before != value and attribute != "path" and _visibly_differs(before, value):
                 self._fault(
                     again.place,
                     _FIELDS.get(attribute, attribute),
@@ -117,6 +117,11 @@ class Gatherer:
 
     def _fault(self, place: str, field: str, message: str) -> None:
         self.problems.add(place, message, column=self.layout.mapping[field])
+
+
+def _visibly_differs(before: object, value: object) -> bool:
+    """Spaces round a cell cannot be seen in a spreadsheet."""
+    return str(before).strip() != str(value).strip()
 
 
 _FIELDS = {"text": "response", "context": "reference_context"}

@@ -1,17 +1,33 @@
 """What every command shares: a database that is ready, and refusals as exit status 2."""
 
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
+from annotate.formats.problems import printable, quoted
+from annotate.formats.text import is_storable
 from annotate.management.schema import prepare_database
 from annotate.models import Run, Study
 from annotate.workflow.links import link_url
 from rubrics.errors import Refusal
+
+
+class Error(CommandError):
+    """Django prints the class's name before the message."""
+
+    def __init__(self, message: str, returncode: int = 2) -> None:
+        super().__init__("\n".join(map(printable, message.split("\n"))), returncode=returncode)
+
+
+def label(text: str) -> str:
+    """A blank one is an unset variable in CI, and must not stand for the latest run, or none."""
+    if not text.strip():
+        raise ArgumentTypeError("it is blank. Give a run's label, or leave the option out.")
+    return text.strip()
 
 
 class ColleagueCommand(BaseCommand):
@@ -30,18 +46,26 @@ class ColleagueCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
+            _refuse_if_not_text(options)
             if self.needs_database(options):
                 prepare_database()
             return super().execute(*args, **options)
         except Refusal as refusal:
-            raise CommandError(str(refusal), returncode=2) from refusal
+            raise Error(str(refusal)) from refusal
         except OperationalError as error:
-            raise CommandError(f"The database cannot be used: {error}", returncode=2) from error
+            raise Error(f"The database cannot be used: {error}") from error
         except BrokenPipeError:
             raise SystemExit(141) from None  # As a shell reports `| head`.
         except OSError as error:
             message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-            raise CommandError(message, returncode=2) from error
+            raise Error(message) from error
+
+
+def _refuse_if_not_text(options: dict[str, Any]) -> None:
+    for value in options.values():
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, str) and not is_storable(each):
+                raise Refusal(f"{quoted(each)} is not UTF-8 text. Check the terminal's encoding.")
 
 
 class RunCommand(ColleagueCommand):
@@ -49,7 +73,7 @@ class RunCommand(ColleagueCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", help="the study's name")
-        parser.add_argument("--run", metavar="LABEL", help="the latest run by default")
+        parser.add_argument("--run", metavar="LABEL", type=label, help="the latest run by default")
 
     def chosen_run(self, options: dict[str, Any]) -> Run:
         return Study.objects.named(options["study"]).runs.labelled(options["run"])

@@ -5,7 +5,6 @@ from argparse import ArgumentParser
 from typing import Any
 from urllib.parse import quote
 
-from annotate.formats.problems import printable
 from annotate.management.base import ColleagueCommand
 from rubrics.errors import Refusal
 
@@ -50,8 +49,8 @@ def ask_server(options: dict[str, Any], method: str, route: str, **request: Any)
         reply = response.json()
         if response.is_success:
             return reply
-        raise Refusal("\n".join(map(printable, reply["detail"].split("\n"))))
-    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Refusal(reply["detail"])
+    except (ValueError, LookupError, TypeError):
         raise Refusal(
             f"The server “{server}” answered HTTP {response.status_code}, and not as the API does. "
             "Check its address, and that it is up."

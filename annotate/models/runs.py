@@ -20,9 +20,9 @@ class RunManager(models.Manager["Run"]):
         run = (runs.filter(label=label) if label else runs).last()
         if run is None:
             known = ", ".join(self.order_by("-pk").values_list("label", flat=True)[:20])
-            if not known:
+            if not (known or label):
                 raise Refusal("This study has no run yet. Import a file first.")
-            raise Refusal(f"There is no run labelled “{label}”. Runs: {known}.")
+            raise Refusal(f"There is no run labelled “{label}”. Runs: {known or 'none yet'}.")
         return run
 
 

@@ -22,7 +22,7 @@ THRESHOLDS = ("disagreement_gap", "min_confidence", "audit_share")
 
 class StudyQuerySet(models.QuerySet["Study"]):
     def named(self, name: str) -> "Study":
-        study = self.select_related("rubric_version").filter(name=name).first()
+        study = self.select_related("rubric_version").filter(name=name.strip()).first()
         if study is None:
             known = ", ".join(self.values_list("name", flat=True)[:20]) or "none yet"
             raise Refusal(f"There is no study named “{name}”. Studies: {known}.")

@@ -16,7 +16,8 @@ COMMANDS = Path(__file__).resolve().parent.parent / "management" / "commands"
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # What is redirected to a file must be read back.
+        # What is redirected to a file must be read back. A file's name need not be text at all.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(usage())
         return
@@ -29,14 +30,22 @@ def main() -> None:
     # The matrices here are small: a thread per core in each process only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
-    from django.core.management import execute_from_command_line
+    from django.core.management import BaseCommand, ManagementUtility
 
     try:
         import_module(SETTINGS)
     except (Refusal, OSError) as error:
         print(error, file=sys.stderr)
         raise SystemExit(2) from None
-    execute_from_command_line(["colleague", *sys.argv[1:]])
+
+    class Utility(ManagementUtility):
+        def fetch_command(self, subcommand: str) -> BaseCommand:
+            try:
+                return super().fetch_command(subcommand)
+            except SystemExit:
+                raise SystemExit(2) from None  # Django's 1 would read as a gate that failed.
+
+    Utility(["colleague", *sys.argv[1:]]).execute()
 
 
 def usage() -> str:

@@ -41,7 +41,10 @@ def import_document(reading: Reading, plans: list[RunPlan]) -> ImportDocument:
 
 
 def _describe(reading: Reading) -> list[str]:
-    columns = ", ".join(f"{field}={column}" for field, column in reading.mapping.items())
+    columns = ", ".join(
+        field if field == column else f"{field}={column}"
+        for field, column in reading.mapping.items()
+    )
     lines = [f"Read {reading.name} as {reading.format}.", f"Columns: {columns}."]
     if reading.rater_columns:
         lines.append(f"Ratings from: {some(reading.rater_columns, 10)}.")

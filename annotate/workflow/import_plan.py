@@ -42,8 +42,9 @@ class ImportOptions:
             raise Refusal(
                 f"--map takes FIELD=COLUMN, as in query=Question, not {quoted(malformed[0])}."
             )
+        names = ("run", "baseline", "judge", "scored_by")
         return cls(
-            **{name: flags[name].strip() for name in ("run", "baseline", "judge", "scored_by")},
+            **{name: (flags[name] or "").strip() for name in names},
             raters=flags["raters"],
             fresh_account=flags["fresh_account"],
             mapping=dict(pair.split("=", 1) for pair in pairs),

@@ -38,7 +38,7 @@ def study_for_import(*, name: str, rubric: str | None) -> Study:
     versions = RubricVersion.objects
     version = versions.resolve(rubric) if rubric else None
     if study is None:
-        return Study(name=name, rubric_version=version or versions.offered()[0])
+        return Study(name=name.strip(), rubric_version=version or versions.offered()[0])
     if rubric and rubric not in (study.rubric.key, study.rubric.reference):
         raise Refusal(
             f"“{study}” uses {study.rubric_version}, and a study keeps its rubric. "
@@ -78,10 +78,7 @@ def import_file(
     with in_file(name):
         if study.pk is None:
             with writing():
-                settings = {"raters_wanted": options.raters} if options.raters else {}
-                study = create_study(
-                    name=study.name, rubric_version=study.rubric_version, by=by, **settings
-                )
+                study = _saved_study(study, options, by)
                 plans = plan_import(study=study, reading=reading, options=options)
                 transaction.set_rollback(dry_run)
         elif dry_run:
@@ -91,6 +88,14 @@ def import_file(
                 study=study, reading=reading, options=options, by=by, progress=progress
             )
     return reading, plans
+
+
+def _saved_study(study: Study, options: ImportOptions, by: User | None) -> Study:
+    """Another import may have made it while this one was reading its file."""
+    name, version = study.name, study.rubric_version
+    made = Study.objects.filter(name=name, rubric_version=version).first()
+    settings = {"raters_wanted": options.raters} if options.raters else {}
+    return made or create_study(name=name, rubric_version=version, by=by, **settings)
 
 
 def import_reading(

@@ -8,6 +8,8 @@ from typing import Any, cast
 
 from annotate.formats import limits
 from annotate.formats.problems import in_file, printable
+from annotate.formats.text import storable
+from annotate.management.base import label
 from annotate.management.remote import ServerCommand, ask_server, given
 from annotate.reports.imports import ImportDocument, import_document
 from annotate.workflow.import_plan import ImportOptions
@@ -24,8 +26,8 @@ class Command(ServerCommand):
         add = parser.add_argument
         add("file", type=Path, help="CSV, TSV, XLSX, JSON, JSONL, or another tool's export")
         add("--study", metavar="NAME", required=True, help="created if it is new")
-        add("--run", metavar="LABEL", default="", help="the file's stem by default")
-        add("--baseline", metavar="LABEL", default="", help="the run to compare this one with")
+        add("--run", metavar="LABEL", type=label, help="the file's stem by default")
+        add("--baseline", metavar="LABEL", type=label, help="the run to compare this one with")
         add("--rubric", metavar="KEY[@VERSION]", help="for a new study")
         add("--raters", metavar="N", type=int, help="how many people rate each item")
         add("--judge", metavar="NAME", default="", help="the model behind the judge's scores")
@@ -50,7 +52,7 @@ class Command(ServerCommand):
             self.stdout.write("This was a dry run: nothing was stored.")
 
     def send(self, options: dict[str, Any]) -> ImportDocument:
-        name, data = options["file"].name, contents(options["file"])
+        name, data = storable(options["file"].name), contents(options["file"])
         if options["server"] is not None:
             upload = {"files": {"file": (name, data)}, "data": given(options, *FLAGS)}
             return cast(ImportDocument, ask_server(options, "POST", "runs", **upload))

@@ -5,10 +5,8 @@ from dataclasses import replace
 from time import sleep
 from typing import Any
 
-from django.core.management.base import CommandError
-
 from annotate.judge.endpoint import KEY_VARIABLE
-from annotate.management.base import RunCommand
+from annotate.management.base import Error, RunCommand
 from annotate.management.remote import ServerCommand, ask_server, given
 from annotate.workflow.judge_endpoint import choose_endpoint
 from annotate.workflow.judging import judge_run
@@ -41,7 +39,7 @@ class Command(ServerCommand, RunCommand):
         try:
             self.stdout.write(judge(options))
         except KeyboardInterrupt:
-            raise CommandError("Interrupted. Run it again to resume.", returncode=130) from None
+            raise Error("Interrupted. Run it again to resume.", returncode=130) from None
 
     def here(self, options: dict[str, Any]) -> str:
         limits = given(options, "concurrency", "timeout")

@@ -4,6 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotate.models import Event, Item, Rater, Rating, Response, Run, Seat, Study
+from annotate.workflow.importing import ImportOptions, import_file, study_for_import
 from tests.build import SAMPLES, rate
 
 EXPECTED = json.loads((SAMPLES / "retest-expected.json").read_text())
@@ -218,3 +219,20 @@ def test_a_file_that_contradicts_its_study_is_refused(load, refused, arguments, 
     load("two-raters.csv")
     load("chat.jsonl", "--baseline", "two-raters")
     assert said in refused(*arguments)
+
+
+def test_two_imports_that_both_found_no_study_share_one(db):
+    unsaved = {name: study_for_import(name="New ", rubric=None) for name in ("a.csv", "b.csv")}
+    for name, study in unsaved.items():
+        data = b"query,response\nHi,Hello\n"
+        import_file(study=study, data=data, name=name, options=ImportOptions(), by=None)
+    assert [run.label for run in Study.objects.get().runs.all()] == ["a", "b"]
+
+
+def test_spaces_round_a_repeated_text_make_no_other_response(load):
+    load(RATED + "1,Hi,Hello,ana,3,3,3\n1, Hi ,Hello ,bo,3,3,3\n")
+    assert Item.objects.get().people == 2
+
+
+def test_a_missing_baseline_is_named_in_a_new_study_too(refused):
+    assert "no run labelled “release”" in refused("two-raters.csv", "--baseline", "release")
