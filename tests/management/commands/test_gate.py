@@ -24,8 +24,9 @@ def test_the_retest_candidate_is_undecided_until_its_open_items_are_settled(stud
     run = add_sample(study, "retest-candidate.csv", "candidate", baseline="baseline")
     assert gate(study)[0] == 3
 
-    for item in [*run.baseline.items.unsettled(), *run.items.unsettled()]:
-        rule(reviewer, item, item.scores or GOOD)
+    for each in (run.baseline, run):  # A ruling in the baseline can escalate the candidate's item.
+        for item in each.items.unsettled():
+            rule(reviewer, item, item.scores or GOOD)
     status, summary = gate(study)
     assert status == 1
     assert "Regressions (5)" in summary  # 3, 4, 8 and 12; and 21, whose baseline now passes.
