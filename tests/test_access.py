@@ -77,7 +77,7 @@ def furnished(study):
     create_token(member=members["owner"], name="ci")
     rows = {
         "item": item,
-        "job": Job.objects.create(study=study, state="done"),
+        "job": Job.objects.create(study=study, user=members["reviewer"].user, state="done"),
         "score_set_file": freeze(run=run, name="SECRET-set", member=None, provisional=True),
         "revoke_token": members["owner"].tokens.get(),
         **dict.fromkeys(("new_link", "set_role", "remove_member"), members["evaluator"]),
