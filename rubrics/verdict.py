@@ -1,10 +1,12 @@
 """What a set of scores amounts to under a rubric. A verdict is always derived here, never typed."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rubrics.spec import Band, Dimension, Rubric, Scores
 
 
+@lru_cache(maxsize=1 << 14)
 def is_complete(rubric: Rubric, scores: Scores) -> bool:
     """Whether every dimension is scored, apart from those that may go unmeasured."""
     return any(score is not None for score in scores) and all(

@@ -1,6 +1,7 @@
 """Many rows at once, from plain tuples. `bulk_create` spends five times as long on instances."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection
@@ -58,6 +59,28 @@ def delete_ids(model: type[Model], ids: Iterable[int]) -> None:
 def delete(rows: QuerySet[Any]) -> None:
     """One statement and no cascade: `QuerySet.delete` would load every row to look for one."""
     rows._raw_delete(rows.db)
+
+
+@contextmanager
+def roomy_cache() -> Iterator[None]:
+    """SQLite's usual 2 MB cannot hold the indexes that a large import adds to at random places."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA cache_size = -100000")
+        try:
+            yield
+        finally:
+            cursor.connection.execute("PRAGMA cache_size = -2000")
+
+
+def analyze(*models: type[Model]) -> None:
+    """Until it is told that a table has grown, PostgreSQL plans as if it were still small."""
+    if connection.vendor == "postgresql":
+        tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 def _column(field: "Field[Any, Any]") -> str:

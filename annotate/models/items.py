@@ -13,7 +13,7 @@ from annotate.models.runs import Run
 from annotate.models.studies import Study
 from rubrics.spec import Rubric
 
-BATCH = 2000
+BATCH = 4000
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -43,7 +43,8 @@ class ItemQuerySet(models.QuerySet["Item"]):
         """The same items, a few thousand at a time, in file order."""
         ids = list(self.order_by("pk").values_list("pk", flat=True))
         for start in range(0, len(ids), BATCH):
-            yield type(self)(self.model).filter(pk__in=ids[start : start + BATCH])
+            batch = ids[start : start + BATCH]
+            yield self.filter(pk__range=(batch[0], batch[-1]))
 
 
 class Item(models.Model):

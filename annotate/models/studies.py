@@ -1,5 +1,6 @@
 """A study, its raters and who may enter it."""
 
+from functools import cached_property
 from typing import Self
 
 from django.conf import settings
@@ -63,7 +64,7 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.slug])
 
-    @property
+    @cached_property
     def rubric(self) -> Rubric:
         return self.rubric_version.spec
 

@@ -6,6 +6,7 @@ import random
 from collections.abc import Mapping, Sequence
 
 from django.db import connection
+from django.db.models import Max
 from django.utils import timezone
 
 from annotate.formats.records import ResponseRecord
@@ -24,8 +25,11 @@ RATING_FIELDS = (
 
 
 def add_responses(run: Run, records: Sequence[ResponseRecord]) -> None:
+    newest = Item.objects.aggregate(pk=Max("pk", default=0))["pk"]
     bulk.insert(Item, ITEM_FIELDS, map(_item_row, records), run=run.pk)
-    ids = _item_ids(run, [record.key for record in records])
+    # Found by id alone: asked for the run too, PostgreSQL may read all its items for each batch.
+    added = Item.objects.filter(pk__gt=newest).values_list("run", "key", "pk")
+    ids = {key: pk for run_id, key, pk in added if run_id == run.pk}
     rows = ((*_response_row(record), ids[record.key]) for record in records)
     bulk.insert(Response, (*RESPONSE_FIELDS, "item"), rows)
 
@@ -37,8 +41,10 @@ def replace_responses(records: Mapping[int, ResponseRecord]) -> None:
     bulk.delete(Seat.objects.filter(item__in=list(records)))
 
 
-def add_ratings(run: Run, ratings: Sequence[NewRating], raters: Mapping[str, Rater]) -> None:
-    ids = _item_ids(run, list({new.key for new in ratings}))
+def add_ratings(
+    run: Run, ratings: Sequence[NewRating], raters: Mapping[str, Rater], ids: Mapping[str, int]
+) -> None:
+    """`raters` is by name, and `ids` has the run's items by key."""
     for_database = connection.ops.adapt_datetimefield_value
     now = for_database(timezone.now())
     rows = (
@@ -60,10 +66,6 @@ def add_ratings(run: Run, ratings: Sequence[NewRating], raters: Mapping[str, Rat
         for record in [new.record]
     )
     bulk.insert(Rating, RATING_FIELDS, rows, rubric_version=run.study.rubric_version_id)
-
-
-def _item_ids(run: Run, keys: list[str]) -> dict[str, int]:
-    return dict(run.items.filter(key__in=keys).values_list("key", "pk"))
 
 
 def _item_row(record: ResponseRecord) -> tuple[object, ...]:

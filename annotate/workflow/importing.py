@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotate.formats.problems import in_file
 from annotate.formats.records import Reading
-from annotate.models import Rater, Run, Study, User
+from annotate.models import Item, Rater, Rating, Response, Run, Seat, Study, User, bulk
 from annotate.models.items import BATCH
 from annotate.workflow.events import record_event
 from annotate.workflow.import_plan import ImportOptions as ImportOptions
@@ -25,6 +25,7 @@ from rubrics.models import RubricVersion
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
+ANALYZE_ABOVE = 500  # Rows.
 _OVERTAKEN = "Another import has just made a run with this label. Try again."
 
 
@@ -116,9 +117,10 @@ def import_reading(
         total, done = sum(len(plan.added) + len(plan.ratings) for plan in plans), 0
         known = list(study.raters.values_list("pk", flat=True))
         try:
-            for plan in plans:
-                for stored in _store(study, plan, options, first=plans[0]):
-                    progress(done := done + stored, total)
+            with bulk.roomy_cache():
+                for plan in plans:
+                    for stored in _store(study, plan, options, first=plans[0]):
+                        progress(done := done + stored, total)
             _publish(study, plans, reading.chosen, by)
         except BaseException:
             if not extends:
@@ -142,15 +144,21 @@ def _store(study: Study, plan: RunPlan, options: ImportOptions, first: RunPlan) 
         yield len(records)
     for replaced in _batches(list(plan.replaced.items())):
         replace_responses(dict(replaced))
+    ids = dict(run.items.values_list("key", "pk")) if plan.ratings else {}
     for ratings in _batches(plan.ratings):
         with writing(study):
-            add_ratings(run, ratings, raters)
+            add_ratings(run, ratings, raters, ids)
         yield len(ratings)
+    is_large = len(plan.added) + len(plan.ratings) > ANALYZE_ABOVE
+    if is_large:
+        bulk.analyze(Run, Rater, Item, Response, Rating)
     if plan.added or _routing_settings(run) != routed_by:
         _route_afresh(run, *(run.followers.all() if plan.added else ()))
     else:
         keys = {new.key for new in (*plan.replaced.values(), *plan.ratings)}
         route_run(run, (run.items.filter(key__in=batch) for batch in _batches(sorted(keys))))
+    if is_large:
+        bulk.analyze(Item, Seat)
     yield 0  # The last chance to cancel.
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,6 +16,8 @@ from annotate.models import Study
 from annotate.models.prepared import One, prepared
 from annotate.models.studies import THRESHOLDS
 
+_held: ContextVar[tuple[int, ...]] = ContextVar("held", default=())
+
 
 class Task(IntEnum):
     """Work that spans transactions. Negative, as PostgreSQL's other locks are studies' ids."""
@@ -26,16 +29,23 @@ class Task(IntEnum):
 
 @contextmanager
 def writing(study: Study | None = None) -> Iterator[None]:
-    """A transaction that holds the study's write lock. It may be nested.
+    """A transaction that holds the study's write lock. Inside another such, it is part of that.
 
     The study's thresholds are read again, since the writer before may have changed them.
     """
-    outermost = not connection.in_atomic_block
-    with _locked(study):
-        for row in _thresholds(study=study.pk) if study and outermost else ():
-            for name, value in zip(THRESHOLDS, row, strict=True):
-                setattr(study, name, value)
+    key, outermost = study.pk if study else 0, not connection.in_atomic_block
+    if key in _held.get():
         yield
+        return
+    token = _held.set((*_held.get(), key))
+    try:
+        with _locked(key):
+            for row in _thresholds(study=key) if study and outermost else ():
+                for name, value in zip(THRESHOLDS, row, strict=True):
+                    setattr(study, name, value)
+            yield
+    finally:
+        _held.reset(token)
 
 
 @prepared
@@ -44,10 +54,10 @@ def _thresholds(study: One) -> QuerySet[Study, Any]:
 
 
 @contextmanager
-def _locked(study: Study | None) -> Iterator[None]:
+def _locked(key: int) -> Iterator[None]:
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [study.pk if study else 0])
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [key])
             yield
     elif connection.in_atomic_block:
         with transaction.atomic():

@@ -93,8 +93,8 @@ def _held(rater: One, ticket: One) -> QuerySet[Seat]:
 
 
 @prepared
-def _reveals(rater: One, run: One) -> QuerySet[Reveal]:
-    return Reveal.objects.filter(rater=rater, run=run)
+def _reveals(rater: One, run: One) -> QuerySet[Reveal, tuple[int]]:
+    return Reveal.objects.filter(rater=rater, run=run).values_list("run")
 
 
 def _seat(member: Member, ticket: int) -> Seat | None:

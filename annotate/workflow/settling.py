@@ -15,7 +15,7 @@ from annotate.agreement.final import Evidence, Outcome, resolve
 from annotate.models import Item, Rater, Rating, Ruling, Run, Seat, bulk
 from annotate.models.fields import pack
 from annotate.models.prepared import Many, prepared
-from rubrics.spec import Scores
+from rubrics.spec import Rubric, Scores
 from rubrics.verdict import capped, is_complete
 
 OUTCOME_FIELDS = (
@@ -70,10 +70,10 @@ def count_revisions(ratings: dict[int, Said]) -> int:
 
 def judge_scores(run: Run, item: Item, ratings: dict[int, Said]) -> Scores | None:
     """As they count."""
-    rubric, said = run.study.rubric, ratings.get(run.judge_id or 0)
-    if said is None or not is_complete(rubric, said.scores):
+    said = ratings.get(run.judge_id or 0)
+    if said is None or not is_complete(run.study.rubric, said.scores):
         return None
-    return capped(rubric, said.scores, fresh_account=item.fresh_account)
+    return capped(run.study.rubric, said.scores, fresh_account=item.fresh_account)
 
 
 def ratings_wanted(run: Run, item: Item) -> int:
@@ -95,7 +95,7 @@ def settle(
     scored = {item.pk for item in items if item.source or item.people}
     changed_verdicts = []
     for item in items:
-        evidence = _evidence(run, item, ratings[item.pk], rulings.get(item.ruling_id or 0))
+        evidence = _evidence(rubric, run, item, ratings[item.pk], rulings.get(item.ruling_id or 0))
         outcome = resolve(rubric, evidence, gap)
         if outcome.verdict and outcome.verdict != item.verdict:
             changed_verdicts.append(item.pk)
@@ -112,8 +112,9 @@ def settle_run(run: Run) -> None:
         settle(run, list(batch))
 
 
-def _evidence(run: Run, item: Item, ratings: dict[int, Said], ruling: Ruling | None) -> Evidence:
-    rubric = run.study.rubric
+def _evidence(
+    rubric: Rubric, run: Run, item: Item, ratings: dict[int, Said], ruling: Ruling | None
+) -> Evidence:
     people = [
         said
         for said in ratings.values()

@@ -67,11 +67,10 @@ def test_a_rating_is_not_blind_after_its_rater_chose_to_see_the_scores(study, ow
 
 def test_another_rater_is_someone_who_has_not_seen_the_scores(study, reviewer, owner, evaluator):
     item = add_run(study, [response(1, people=[(3, 3, 3), (3, 0, 3)])]).items.get()
-    for _ in range(2):
-        ask_another_rater(item=item, member=reviewer, seen=edition(item))
-        item.refresh_from_db()
+    ask_another_rater(item=item, member=reviewer, seen=edition(item))
     assert take_seat(member=reviewer) is None
     assert rate(evaluator, item, (3, 0, 3)).blind
+    ask_another_rater(item=item, member=reviewer, seen=edition(item))
     assert not rate(owner, item, (3, 0, 3)).blind
 
 
