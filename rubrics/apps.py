@@ -7,7 +7,6 @@ from django.db.models.signals import post_migrate
 
 class RubricsConfig(AppConfig):
     name = "rubrics"
-    default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
         post_migrate.connect(_install_built_ins, sender=self)

@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 
+from annotate.templatetags.scoring import UNMEASURED
 from annotate.workflow.rating import Answer
 from rubrics.errors import Refusal
 from rubrics.spec import Rubric, Scores
 
-UNMEASURED = "unmeasured"
 LONGEST_NOTE = 20_000
 
 
@@ -30,6 +30,10 @@ class ScoresForm(forms.Form):
             unmeasured = dimension.may_be_unmeasured and self._typed(dimension.key) == UNMEASURED
             if score is None and not unmeasured:
                 raise forms.ValidationError(f"Give {dimension.name} a score.")
+
+    def refuse_if_invalid(self) -> None:
+        for errors in self.errors.values():
+            raise Refusal(str(errors[0]))
 
     def _typed(self, key: str) -> str:
         return str(self.data.get(f"score-{key}", ""))
@@ -54,6 +58,5 @@ class RatingForm(ScoresForm):
         )
 
     def checked_answer(self) -> Answer:
-        for errors in self.errors.values():
-            raise Refusal(str(errors[0]))
+        self.refuse_if_invalid()
         return self.answer

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.http import urlencode
 
 from annotate.models import Run
 
@@ -30,8 +29,7 @@ def run_url(context: template.RequestContext, name: str, *args: Any, **query: An
     request: Any = context.request
     run: Run | None = getattr(request, "run", None)
     query = {"run": run.label, **query} if run else query
-    path = reverse(name, args=[request.member.study.slug, *args])
-    return f"{path}?{urlencode(query)}" if query else path
+    return reverse(name, args=[request.member.study.slug, *args], query=query)
 
 
 @register.inclusion_tag("parts/tabs.html", takes_context=True)

@@ -7,13 +7,13 @@ from functools import lru_cache
 from django import template
 from django.template.loader import render_to_string
 
-from annotate.forms.scoring import UNMEASURED
 from annotate.templatetags.scores import tone
 from rubrics.spec import Dimension, Rubric, Scores
 from rubrics.verdict import band_for
 
 register = template.Library()
 
+UNMEASURED = "unmeasured"
 PATTERN_KEYS = "abcdfghjklm"  # The letters that no other shortcut uses.
 
 
@@ -91,7 +91,7 @@ def _choices(
 ) -> list[Choice]:
     ceiling = dimension.ceiling if fresh_account else None
     choices = []
-    for anchor in sorted(dimension.anchors, key=lambda anchor: anchor.score):
+    for anchor in dimension.anchors:
         digit = str(anchor.score)
         key = "0" if digit == "10" and rubric.scale.low > 0 else digit
         choice = Choice(digit, digit, key, anchor.label, anchor.text, anchor.score)

@@ -9,7 +9,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotate.access import Request, administrator, in_run, require, scores_visible_to
+from annotate.access import Request, administrator, hides_scores, in_run, require, scores_visible_to
 from annotate.forms.judging import EndpointForm, JudgeForm
 from annotate.judge.endpoint import KEY_VARIABLE
 from annotate.models import Member, Role, Run
@@ -46,12 +46,11 @@ def _figures(request: Request, member: Member, run: Run) -> dict[str, Any]:
     from annotate.reports.pass_rate import honest_pass_rate
     from annotate.reports.trust import trust_report
 
-    visible = scores_visible_to(member)
-    if run.judge_id and run.items.exclude(visible).exists():
+    if run.judge_id and hides_scores(member, run):
         return {"hidden": True}
     return {
         "rate": honest_pass_rate(run),
-        "trust": trust_report(run, visible, chosen=request.GET.get("judge", "")),
+        "trust": trust_report(run, scores_visible_to(member), chosen=request.GET.get("judge", "")),
     }
 
 

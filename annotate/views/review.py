@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -16,6 +16,7 @@ from annotate.forms.review import RulingForm
 from annotate.models import Item, Member, Role, Run
 from annotate.reports.desk import Queue, dispute_over, opinions_on
 from annotate.reports.progress import short_of_raters
+from annotate.views.ids import id_or_404
 from annotate.workflow.ruling import ask_another_rater, edition, record_ruling, takes_another_rater
 from annotate.workflow.settling import latest_ratings
 from rubrics.errors import Refusal
@@ -27,7 +28,7 @@ def review(request: Request, member: Member, run: Run) -> HttpResponse:
     if "item" not in request.GET:
         first = queue.ready or queue.waiting
         return _show(request, queue, _item(run, first[0].item.pk) if first else None)
-    item = _item(run, request.GET["item"])
+    item = _item(run, id_or_404(request.GET["item"]))
     if not run.items.filter(queue.visible, pk=item.pk).exists():
         return render(request, "review/empty.html", {"withheld": True})
     if request.method != "POST":
@@ -44,9 +45,7 @@ def review(request: Request, member: Member, run: Run) -> HttpResponse:
     return response
 
 
-def _item(run: Run, pk: int | str) -> Item:
-    if not str(pk).isdecimal() or len(str(pk)) > 18:
-        raise Http404
+def _item(run: Run, pk: int) -> Item:
     return get_object_or_404(run.items.select_related("response", "ruling__reviewer"), pk=pk)
 
 
@@ -56,8 +55,7 @@ def _decide(request: Request, item: Item, form: RulingForm) -> str:
     if "another" in request.POST:
         ask_another_rater(item=item, member=request.member, seen=seen)
         return f"#{item.key} goes to another rater."
-    for errors in form.errors.values():
-        raise Refusal(str(errors[0]))
+    form.refuse_if_invalid()
     record_ruling(
         item=item,
         member=request.member,

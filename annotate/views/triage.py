@@ -14,6 +14,7 @@ from annotate.models import Item, Member, Role, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.results import Results
 from annotate.reports.triage import by_decision, for_triage
+from annotate.views.ids import id_or_404
 from annotate.workflow.waiving import record_waiver
 from rubrics.errors import Refusal
 
@@ -28,7 +29,7 @@ def triage(request: Request, member: Member, run: Run) -> HttpResponse:
     refused = {}
     if request.method == "POST":
         items = Item.objects.of(member.study).filter(visible)
-        item = get_object_or_404(items, pk=_number(request.POST.get("item", "")))
+        item = get_object_or_404(items, pk=id_or_404(request.POST.get("item", "")))
         form = TriageForm(request.POST, item=item)
         if form.is_valid():
             _decide(request, item, form.cleaned_data)
@@ -53,7 +54,7 @@ def _show(request: Request, items: ItemQuerySet, refused: dict[int, TriageForm])
     if show not in lists:
         raise Http404
     one = request.GET.get("item")
-    listed = items.filter(pk=_number(one)) if one else lists[show]
+    listed = items.filter(pk=id_or_404(one)) if one else lists[show]
     pages = Paginator(listed.prefetch_related("response", "baseline__response"), PER_PAGE)
     page = pages.get_page(request.GET.get("page"))
     context = {
@@ -71,9 +72,3 @@ def _show(request: Request, items: ItemQuerySet, refused: dict[int, TriageForm])
         "hidden": hides_scores(request.member, request.run, request.run.baseline),
     }
     return render(request, "results/triage.html", context)
-
-
-def _number(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 19):
-        raise Http404
-    return int(text)

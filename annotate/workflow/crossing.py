@@ -4,7 +4,6 @@ from functools import partial
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.http import urlencode
 
 from annotate.formats.records import Reading, ResponseRecord
 from annotate.models import Item, Job, Member, Role, Run, Study
@@ -63,8 +62,7 @@ def copy_responses(job: Job) -> None:
     if run.baseline and job.study.rubric.shows_baseline:
         _copy(job, run.baseline, run.baseline.items.filter(key__in=keys))
     _copy(job, run, run.items.filter(key__in=keys))
-    page = reverse("cross_comparison", args=[job.study.slug])
-    job.result = {"url": f"{page}?{urlencode({'run': run.label})}"}
+    job.result["url"] = reverse("cross_comparison", args=[job.study.slug], query={"run": run.label})
 
 
 def _second_study(member: Member, rubric_version: RubricVersion) -> Study:

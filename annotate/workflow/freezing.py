@@ -6,7 +6,6 @@ from typing import Any
 
 from django.db import connection
 from django.urls import reverse
-from django.utils.http import urlencode
 
 from annotate.models import Job, Member, Rater, Run, ScoreSet, Study
 from annotate.score_sets.contents import Contents
@@ -82,8 +81,7 @@ def freezing(job: Job) -> None:
     if member is None:
         raise Refusal("Whoever asked for this score set has left the study.")
     freeze(run=run, member=member, progress=lambda *step: report_progress(job, *step), **options)
-    page = reverse("score_sets", args=[job.study.slug])
-    job.result = {"url": f"{page}?{urlencode({'run': run.label})}"}
+    job.result["url"] = reverse("score_sets", args=[job.study.slug], query={"run": run.label})
 
 
 def _without_names(study: Study, contents: Contents) -> Contents:

@@ -12,7 +12,6 @@ from django.db.models import QuerySet
 from django.db.models.functions import Length
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import urlencode
 
 from annotate.formats import limits
 from annotate.formats.problems import printable
@@ -89,7 +88,7 @@ def import_upload(
         progress=progress,
     )
     upload.discard()
-    url = f"{upload.study.get_absolute_url()}?{urlencode({'run': plans[-1].label})}"
+    url = reverse("overview", args=[upload.study.slug], query={"run": plans[-1].label})
     # The preview of a small file has shown its warnings already.
     return url, [*map(str, plans), *(all_warnings(reading, plans) if is_large else ())]
 
