@@ -1,5 +1,7 @@
 """One set of responses to a study's queries."""
 
+from collections.abc import Container
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -52,6 +54,14 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+    def check_can_be_baseline_of(self, labels: Container[str]) -> None:
+        """Baselines never go round in a circle."""
+        earlier = self.baseline
+        while earlier:
+            if earlier.label in labels:
+                raise Refusal(f"Run “{self}” comes after “{earlier}”, so cannot be its baseline.")
+            earlier = earlier.baseline
 
 
 class Reveal(models.Model):

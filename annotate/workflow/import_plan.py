@@ -137,10 +137,8 @@ def records_by_run(
 def _check_baseline(study: Study, baseline: str, labels: set[str]) -> None:
     if labels == {baseline}:
         raise Refusal(f"Run “{baseline}” cannot be its own baseline.")
-    earlier = study.runs.labelled(baseline) if baseline and baseline not in labels else None
-    while earlier := earlier and earlier.baseline:
-        if earlier.label in labels:
-            raise Refusal(f"Run “{baseline}” comes after “{earlier}”, so cannot be its baseline.")
+    if baseline and (baseline not in labels or study.runs.filter(label=baseline).exists()):
+        study.runs.labelled(baseline).check_can_be_baseline_of(labels)
 
 
 def _other_queries(study: Study, baseline: str, records: list[ResponseRecord]) -> list[str]:

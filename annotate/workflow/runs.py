@@ -61,6 +61,9 @@ def set_baseline(*, run: Run, baseline: Run | None, by: User | None) -> None:
         run.refresh_from_db(fields=["baseline", "judge", "raters_wanted", "closed_at"])
         if baseline == run.baseline:
             return
+        if baseline:
+            baseline.refresh_from_db(fields=["baseline"])
+            baseline.check_can_be_baseline_of({run.label})
         compared = Rating.objects.filter(item__run=run, item__baseline__isnull=False)
         if run.study.rubric.shows_baseline and compared.exists():
             raise Refusal(
