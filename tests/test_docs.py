@@ -1,0 +1,146 @@
+"""The manual's commands run, and its links lead somewhere."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from django.core.management import load_command_class
+from xlsxwriter import Workbook
+
+from annotate.judge.endpoint import Endpoint
+from annotate.models import Study
+from annotate.project.cli import COMMANDS
+from annotate.workflow.judge_endpoint import set_endpoint
+from annotate.workflow.tokens import create_token
+from tests.build import SAMPLES, join
+from tests.mock_judge import MockJudge
+
+ROOT = Path(__file__).parent.parent
+README, REFERENCE = ROOT / "README.md", ROOT / "docs" / "commands.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+RESPONSES = "id,query,response\n1,Hi,Hello\n2,Thanks,You are welcome\n"
+
+
+def blocks(page, language):
+    return [code for kind, code in BLOCK.findall(page.read_text()) if kind == language]
+
+
+def commands(page, language="sh"):
+    code = "".join(blocks(page, language))
+    lines = re.findall(r"^(?: *- run:)? *colleague (.*)", code, re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def parser(name):
+    return load_command_class("annotate", name).create_parser("colleague", name)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, with the files that the manual supposes its reader to have."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(SAMPLES, "tests/samples")
+    shutil.copy(SAMPLES / "retest-baseline.csv", "monday.csv")
+    shutil.copy(SAMPLES / "retest-candidate.csv", "friday.csv")
+    shutil.copy(SAMPLES / "two-raters.csv", "ratings.csv")
+    for name in ("build-398.csv", "build-412.csv", "responses.csv"):
+        Path(name).write_text(RESPONSES)
+    with Workbook("sheet.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["User said", "response", "rater", "R", "Grounding", "T"])
+        sheet.write_row(1, 0, ["Hi", "Hello", "Ana", 3, 2, 3])
+
+
+@pytest.fixture
+def judge():
+    with MockJudge() as judge:
+        yield judge
+
+
+@pytest.fixture
+def shell(colleague, folder, judge):
+    def run(words):
+        if "--base-url" in words:
+            words[words.index("--base-url") + 1] = judge.url
+        if words[0] == "serve":  # It never returns.
+            parser("serve").parse_args(words[1:])
+        elif ">" in words:
+            Path(words[-1]).write_text(colleague(*words[:-2]))
+        elif words[0] == "gate":
+            with pytest.raises(SystemExit, match="3"):  # Nobody has rated.
+                colleague(*words)
+        else:
+            colleague(*words)
+
+    return run
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("page", filter(commands, PAGES[1:]), ids=lambda page: page.name)
+def test_a_pages_commands_run_after_the_readmes(page, shell):
+    for words in commands(README) + commands(page):
+        shell(words)
+    assert Study.objects.named("retest").runs.count() == 2
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_ci_job_runs_against_a_server(shell, judge, live_server, monkeypatch, work_off_jobs):
+    shell(["import", "responses.csv", "--study", "nightly", "--run", "release"])
+    study = Study.objects.get()
+    owner = join(study, "Olive", "owner")
+    set_endpoint(endpoint=Endpoint(base_url=judge.url), by=owner.user)
+    monkeypatch.setenv("COLLEAGUE_TOKEN", create_token(member=owner, name="CI"))
+    monkeypatch.setattr("annotate.management.commands.judge.sleep", lambda _: work_off_jobs())
+    variables = {
+        "$SERVER": live_server.url, "$RUN": "abc", "$MODEL": "m", "$GITHUB_STEP_SUMMARY": "gate.md",
+    }  # fmt: skip
+    for words in commands(ROOT / "docs" / "judge.md", "yaml"):
+        shell([variables.get(word, word) for word in words])
+    assert study.runs.labelled("abc").judge
+    assert "abc against release" in Path("gate.md").read_text()
+
+
+def test_the_example_of_a_rubric_file_is_accepted(colleague, folder):
+    Path("example.toml").write_text(*blocks(ROOT / "docs" / "rubrics.md", "toml"))
+    assert "can be added" in colleague("rubric", "check", "example.toml")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in COMMANDS.glob("[!_]*.py")))
+def test_the_reference_has_every_command_and_option(name):
+    options = re.findall(r"(?<![\w-])--?[a-z][\w-]*", parser(name).format_usage())
+    text = REFERENCE.read_text()
+    assert [word for word in (f"`{name}", *options) if word not in text and word != "-h"] == []
+
+
+def test_the_reference_has_the_keys_that_are_printed(shell, colleague):
+    for words in commands(README):
+        shell(words)
+    report, text = json.loads(colleague("report", "retest", "--json")), REFERENCE.read_text()
+    keys = [*report, *report["comparison"], *report["raters"][0], *report["items"][0]]
+    assert [key for key in keys if f"`{key}`" not in text] == []
+    shown = json.loads(*blocks(REFERENCE, "json"))["agreement"]["C"]
+    printed = json.loads(colleague("agreement", "ratings.csv", "--json"))["agreement"]["C"]
+    assert shown.keys() == printed.keys()
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
