@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotate.formats.text import storable
 from annotate.models.studies import RATERS, Rater, Study
 from rubrics.errors import Refusal
 
@@ -19,7 +20,7 @@ class RunManager(models.Manager["Run"]):
     def labelled(self, label: str | None = None) -> "Run":
         """The latest run when no label is given. Use it on a study's runs."""
         runs = self.select_related("baseline", "judge")
-        run = (runs.filter(label=label) if label else runs).last()
+        run = (runs.filter(label=storable(label)) if label else runs).last()
         if run is None:
             known = ", ".join(self.order_by("-pk").values_list("label", flat=True)[:20])
             if not (known or label):

@@ -14,3 +14,9 @@ def test_baselines_cannot_be_made_to_go_round_in_a_circle(study):
     with pytest.raises(Refusal, match="comes after"):
         add_run(study, [response(0, run="a"), response(0, run="b")], "", baseline="b")
     assert study.runs.labelled("a").baseline is None
+
+
+def test_a_baseline_named_with_a_nul_is_no_run_on_either_database(study):
+    add_run(study, 1, "a")
+    with pytest.raises(Refusal, match="no run labelled"):
+        add_run(study, 1, "b", baseline="a\0")
