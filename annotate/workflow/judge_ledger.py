@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from annotate.judge.prompt import Message, Prompt, digest
 from annotate.judge.reply import Judgement
-from annotate.models import Rater, Rating, Run
+from annotate.models import Item, Rater, Rating, Run
 from annotate.workflow.judge_input import cases, judgeable
 from annotate.workflow.locking import writing
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from annotate.judge.client import Outcome
 
 NO_RESPONSE = "There is no response to score, or none to compare it with."
+REPLACED = "An import changed the item while it was being judged. Judge the run again."
 
 Fields = Mapping[str, Any]  # A rating's scores, path, note, confidence and input_hash.
 
@@ -31,7 +32,7 @@ class Tally:
 
     @property
     def scored(self) -> int:
-        return self.earlier + self.reused + self.asked
+        return self.earlier + self.reused + self.asked - self.failures[REPLACED]
 
     @property
     def done(self) -> int:
@@ -57,10 +58,12 @@ class Ledger:
             self.tally.failures[NO_RESPONSE] = missing
         self._rating_for = dict(judge.ratings.values_list("input_hash", "pk"))
         self._waiting: dict[str, list[int]] = {}
+        self._tickets: dict[int, int] = {}  # An item gets a new one when its text is replaced.
 
     def unanswered(self) -> Iterator[tuple[str, list[Message]]]:
         """Each input that needs a call, once, with its hash. Known inputs are scored on the way."""
         for batch in judgeable(self.run).in_batches():
+            self._tickets.update(batch.values_list("pk", "ticket"))
             inputs = {item: self.prompt.messages(case) for item, case in cases(batch)}
             hashes = {item: digest(messages) for item, messages in inputs.items()}
             known = {item: h for item, h in hashes.items() if h in self._rating_for}
@@ -103,12 +106,20 @@ class Ledger:
             "input_hash": input_hash,
         }
 
+    def _still_current(self, said: Mapping[int, Fields]) -> Mapping[int, Fields]:
+        rows = Item.objects.filter(pk__in=list(said)).values_list("pk", "ticket")
+        current = {item: said[item] for item, ticket in rows if ticket == self._tickets[item]}
+        if replaced := len(said) - len(current):
+            self.tally.failures[REPLACED] += replaced
+        return current
+
     def _store(self, said: Mapping[int, Fields]) -> int:
         """How many were new. An item whose text was completed since it was judged is revised."""
         if not said:
             return 0
         study = self.run.study
         with writing(study):
+            said = self._still_current(said)
             # By item alone: given the rater too, SQLite may scan all of that rater's ratings.
             rows = Rating.objects.filter(item__in=list(said)).order_by("revision")
             latest = {

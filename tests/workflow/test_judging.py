@@ -1,10 +1,14 @@
 import pytest
 from django.core.management import CommandError
 
+from annotate.judge.client import Outcome
 from annotate.judge.endpoint import KEY_VARIABLE, Endpoint
+from annotate.judge.reply import Judgement
 from annotate.models import Event, Job, Rating
 from annotate.workflow.jobs import cancel_job, claim_job, run_job
 from annotate.workflow.judge_endpoint import set_endpoint
+from annotate.workflow.judge_input import prompt_for
+from annotate.workflow.judge_ledger import Ledger
 from annotate.workflow.judging import judge_run, start_judging
 from rubrics.errors import Refusal
 from tests.build import add_run, response, rule
@@ -159,3 +163,14 @@ def test_a_judge_that_fails_does_not_unseat_one_that_replaced_it_meanwhile(study
     with pytest.raises(KeyboardInterrupt):
         judge(run, mock, "old", progress=replaced_and_stopped)
     assert study.runs.get().judge.model == "new"
+
+
+def test_a_score_for_text_that_was_replaced_meanwhile_is_not_kept(study):
+    run = add_run(study, 1)
+    ledger = Ledger(run, study.raters.create(name="m", kind="model"), prompt_for(study))
+    [(input_hash, _)] = ledger.unanswered()
+    add_run(study, [response(0, text="Another answer")])
+    judgement = Judgement(scores=(3, 3, 3), reasons=("", "", ""), path="normal", confidence=1)
+    ledger.record([(input_hash, Outcome(judgement))])
+    assert not Rating.objects.exists()
+    assert (ledger.tally.scored, ledger.tally.done) == (0, 1)
