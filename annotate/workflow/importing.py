@@ -155,7 +155,7 @@ def _store(study: Study, plan: RunPlan, options: ImportOptions, first: RunPlan) 
     if plan.added or _routing_settings(run) != routed_by:
         _route_afresh(run, *(run.followers.all() if plan.added else ()))
     else:
-        keys = {new.key for new in (*plan.replaced.values(), *plan.ratings)}
+        keys = {new.key for new in plan.replaced.values()} | {new.key for new in plan.ratings}
         route_run(run, (run.items.filter(key__in=batch) for batch in _batches(sorted(keys))))
     if is_large:
         bulk.analyze(Item, Seat)
