@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q, TextField, Value
+from django.db.models import BooleanField, Exists, Func, OuterRef, Q, TextField, Value
 from django.db.models.functions import Cast, Concat, StrIndex
 from django.db.models.lookups import Contains, Exact, GreaterThan
 
@@ -23,6 +23,12 @@ MARKS = {
     "gold": Q(is_gold=True),
     "example": Q(is_example=True),
 }
+
+
+class _Like(Func):
+    template = "(%(expressions)s)"
+    arg_joiner = " LIKE "
+    output_field = BooleanField()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,5 +119,6 @@ def _split_at(rubric: Rubric, boundary: str) -> Iterator[Q]:
 
 
 def _scored(rubric: Rubric, key: str, scores: Iterable[int]) -> Q:
-    before, choices = "[^,]*," * rubric.keys.index(key), "|".join(map(str, scores))
-    return Q(scores__regex=f"^{before}({choices})(,|$)")
+    """A pattern names every comma, so its wildcards match none. SQLite runs a regex in Python."""
+    patterns = (",".join(str(s) if k == key else "%" for k in rubric.keys) for s in scores)
+    return Q(*(_Like("scores", Value(pattern)) for pattern in patterns), _connector=Q.OR)
