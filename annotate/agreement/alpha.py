@@ -70,8 +70,8 @@ def coincidences(counts: Ints) -> Floats:
     """Values by values: how often two scores met on an item. Leading axes are kept."""
     rows, width = counts.astype(float), counts.shape[-1]
     others = rows @ np.ones(width) - 1
-    weighted = np.swapaxes(rows, -1, -2) * ((others > 0) / np.maximum(others, 1))[..., None, :]
-    table: Floats = weighted @ rows - weighted.sum(axis=-1)[..., None] * np.eye(width)
+    weights = ((others > 0) / np.maximum(others, 1))[..., None, :]
+    table: Floats = (np.swapaxes(rows, -1, -2) * weights) @ rows - weights @ rows * np.eye(width)
     return table
 
 

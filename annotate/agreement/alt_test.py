@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotate.agreement.alpha import alpha
+from annotate.agreement.alpha import alpha_of_table, coincidences
 from annotate.agreement.panel import Column, Floats
 from annotate.agreement.reliability import TENTATIVE
 from annotate.agreement.student import Estimate
@@ -57,7 +57,7 @@ def alt_test(people: Column, judge: Floats) -> AltTest:
 
 
 def _why_withheld(people: Column, constant: Contest) -> str:
-    agreement = alpha(people.shared_counts, "ordinal").value
+    agreement = alpha_of_table(coincidences(people.shared_counts)).value
     if agreement is None:
         return "People gave every item the same score, so there is nothing to test."
     if agreement < TENTATIVE:

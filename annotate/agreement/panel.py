@@ -1,4 +1,4 @@
-"""The input of every statistic: who gave which scores to what, in time order."""
+"""The input of every statistic: who gave which scores to what. Drift needs them in time order."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
@@ -87,15 +87,17 @@ class Panel:
         cls, rows: Iterable[tuple[Hashable, str, Scores]], *, values: range, dimensions: int
     ) -> Self:
         """From (item, rater, scores). Items and raters are numbered as they first appear."""
-        ratings = list(rows)
         numbers: dict[Hashable, int] = {}
         names: dict[str, int] = {}
-        items = [numbers.setdefault(item, len(numbers)) for item, _, _ in ratings]
-        raters = [names.setdefault(name, len(names)) for _, name, _ in ratings]
+        items, raters, scores = [], [], []
+        for item, name, given in rows:
+            items.append(numbers.setdefault(item, len(numbers)))
+            raters.append(names.setdefault(name, len(names)))
+            scores.append(given)
         return cls(
             items=np.array(items, dtype=np.int64),
             raters=np.array(raters, dtype=np.int64),
-            scores=np.array([row[2] for row in ratings], dtype=float).reshape(-1, dimensions),
+            scores=np.array(scores, dtype=float).reshape(-1, dimensions),
             values=values,
             item_count=len(numbers),
             names=tuple(names),

@@ -9,7 +9,6 @@ from annotate.formats import limits
 from annotate.formats.formulas import unescape
 from annotate.formats.problems import Problems
 from annotate.formats.table import HEAD, Table, from_grid, likeness
-from rubrics.decoding import decode
 
 _SEPARATORS = ",;\t|"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -70,6 +69,7 @@ def _explain(error: csv.Error) -> str:
 def read_back(data: bytes) -> Iterator[dict[str, str]]:
     """The rows of a file from write_csv, by column, exactly as they were given to it."""
     problems = Problems()
-    found = from_grid("CSV", _grid(decode(data), ",", problems), (), problems)
+    text = data.decode("utf-8-sig", errors="replace")
+    found = from_grid("CSV", _grid(text, ",", problems), (), problems)
     yield from (dict(zip(found.columns, cells, strict=True)) for _, cells in found.rows)
     problems.refuse_if_any()

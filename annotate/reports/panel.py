@@ -16,6 +16,7 @@ from rubrics.verdict import capped
 
 ROW = np.dtype([("item", np.int64), ("rater", np.int64), ("scores", object)])
 CHUNK = 20_000
+AS_MADE = ("created_at", "pk")  # The order that drift needs. Sorting is a third of a read.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,14 +41,12 @@ def ratings_in(scope: Run | Study) -> RatingQuerySet:
 def people_panel(scope: Run | Study) -> StoredPanel:
     """What reliability is measured on: people's first ratings, made blind."""
     study = scope.study if isinstance(scope, Run) else scope
-    return read_panel(study, ratings_in(scope).by_people().first_blind())
+    return read_panel(study, ratings_in(scope).by_people().first_blind().order_by(*AS_MADE))
 
 
 def read_panel(study: Study, ratings: RatingQuerySet) -> StoredPanel:
     """Scores as they count, ceilings applied. Pass at most one rating by a rater of an item."""
-    rows = ratings.order_by("created_at", "pk").values_list(
-        "item_id", "rater_id", Cast("scores", TextField())
-    )
+    rows = ratings.values_list("item_id", "rater_id", Cast("scores", TextField()))
     table = np.fromiter(rows.iterator(CHUNK), dtype=ROW)
     item_ids, items = np.unique(table["item"], return_inverse=True)
     rater_ids, raters = np.unique(table["rater"], return_inverse=True)

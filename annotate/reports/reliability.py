@@ -1,5 +1,6 @@
 """Can a run's scores be trusted, and what would fix them? For pages, `report` and score sets."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -19,10 +20,10 @@ from annotate.agreement.findings import (
 from annotate.agreement.gaps import mean_gaps, mean_gaps_to
 from annotate.agreement.panel import Panel
 from annotate.agreement.verdicts import verdict_column
-from annotate.models import Item, Rater, Rating, Run, Study
+from annotate.models import Item, Rating, Run, Study
 from annotate.models.items import ItemQuerySet
 from annotate.reports.clustering import Cluster, clusters
-from annotate.reports.panel import StoredPanel, people_panel, ratings_in, read_panel
+from annotate.reports.panel import AS_MADE, StoredPanel, people_panel, ratings_in, read_panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,8 @@ class Agreement:
         rulings = dict(ruled.values_list("pk", "ruling__scores"))
         if not rulings:
             return []
-        panel = read_panel(self.study, Rating.objects.filter(item__in=ruled, gold=True, revision=1))
+        tests = Rating.objects.filter(item__in=ruled, gold=True, revision=1)
+        panel = read_panel(self.study, tests.order_by(*AS_MADE))
         gold = panel.per_item(list(rulings), list(rulings.values()))
         return [
             (dimension.name, rows)
@@ -107,24 +109,28 @@ class Agreement:
         return diagnose(panel, {each.key: each.name for each in self.study.rubric.dimensions})
 
     def _raters(self) -> list[dict[str, Any]]:
-        firsts = ratings_in(self.scope).counted().filter(revision=1)
-        counts = dict(firsts.values_list("rater").annotate(Count("pk")))
-        raters = [rater for rater in self.study.raters.order_by("name") if rater.pk in counts]
-        rubric, gaps = self.study.rubric, self._gaps([rater for rater in raters if rater.is_model])
+        ratings, raters = ratings_in(self.scope).counted(), list(self.study.raters.order_by("name"))
+        judges = [rater for rater in raters if rater.is_model]
+        models = read_panel(self.study, ratings.filter(rater__in=judges).current())
+        not_blind = ratings.by_people().filter(revision=1, blind=False)
+        counts = Counter(dict(not_blind.values_list("rater__name").annotate(Count("pk"))))
+        for panel in (self.panel, models):
+            counts.update(dict(zip(panel.names, np.bincount(panel.raters).tolist(), strict=True)))
+        rubric, gaps = self.study.rubric, self._gaps(models)
         return [
             {
                 "name": rater.name,
                 "kind": rater.kind,
-                "ratings": counts[rater.pk],
+                "ratings": counts[rater.name],
                 "gap": rubric.by_key(gaps.get(rater.name) or rubric.in_order({})),
             }
             for rater in raters
+            if rater.name in counts
         ]
 
-    def _gaps(self, judges: list[Rater]) -> dict[str, tuple[float | None, ...]]:
+    def _gaps(self, models: StoredPanel) -> dict[str, tuple[float | None, ...]]:
         """A person against the other people, and a model against all of them."""
-        judged = ratings_in(self.scope).filter(rater__in=judges).current()
-        people, models = self.panel, read_panel(self.study, judged)
+        people = self.panel
         of_people = [mean_gaps(column) for column in people.columns]
         of_models = [
             mean_gaps_to(theirs, models.per_item(people.item_ids, ours.item_means(ours.scores)))

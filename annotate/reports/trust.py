@@ -57,8 +57,9 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
     if not judges:
         return None
     judge = max(judges, key=lambda judge: (judge.name == chosen, judge.pk == run.judge_id))
-    items, ratings = Item.objects.of(study), _visible_ratings(study, visible)
+    ratings = _visible_ratings(study, visible)
     people = read_panel(study, ratings.by_people().first_blind())
+    items = Item.objects.filter(pk__range=span(people.item_ids))
     by_models = ratings.filter(rater__in=judges, item__pk__range=span(people.item_ids))
     scores = _by_judge(study.rubric, people, read_panel(study, by_models.current()))
     columns = _columns(study.rubric, people)

@@ -1,9 +1,10 @@
 """What follows from a score set's ratings. Freezing and verifying both work it out here."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace as replace_in
@@ -21,13 +22,11 @@ from rubrics.verdict import capped, is_complete, total
 
 def derived(contents: Contents) -> Contents:
     """The same set, with whatever it said of final scores and figures worked out afresh."""
-    newest: dict[tuple[str, str], int] = defaultdict(int)
-    for rating in contents.ratings:
-        newest[rating.id, rating.rater] += 1
+    revised = Counter((r.id, r.rater) for r in contents.ratings if r.revision_number > 1)
     ratings = [
         rating if rating.is_latest == latest else rating._replace(is_latest=latest)
         for rating in contents.ratings
-        for latest in [rating.revision_number == newest[rating.id, rating.rater]]
+        for latest in [rating.revision_number == 1 + revised[rating.id, rating.rater]]
     ]
     contents = replace(contents, ratings=ratings)
     people = panel_of(contents, [r for r in ratings if r.is_latest and r.rater_kind == "person"])
@@ -95,7 +94,7 @@ def _statistics(people: Panel) -> tuple[Iterator[tuple[Means, ...]], list[str | 
         [each.means for each in adjusted],
         [_spreads(column) for column in people.columns],
     )
-    by_item = [map(_tidy, map(tuple, np.column_stack(kind).tolist())) for kind in kinds]
+    by_item = [map(_tidy, zip(*(each.tolist() for each in kind), strict=True)) for kind in kinds]
     return zip(*by_item, strict=True), [each.withheld or None for each in adjusted]
 
 
@@ -106,6 +105,7 @@ def _spreads(column: Column) -> Floats:
     return np.where(column.sizes > 0, widths, np.nan)
 
 
+@lru_cache(maxsize=1 << 14)
 def _tidy(values: Means) -> Means:
     """Whole numbers without a point, the rest to four places, and no NaN."""
     return tuple(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from sys import intern
 
 from django.db.models import Q
 from django.utils import timezone
@@ -99,9 +100,10 @@ def _ratings(run: Run) -> Iterator[RatingRow]:
         "item__key", "rater", "scores", "revision", "path", "patterns", "note", "unsure", "blind",
         "confidence", "recorded_verdict", "created_at",
     )  # fmt: skip
-    for key, rater, scores, revision, *said, at in rows.iterator():
+    for key, rater, scores, revision, path, *said, at in rows.iterator():
         name, kind = raters[rater]
-        yield RatingRow._make((key, name, scores, kind, revision, True, *said, _time(at)))
+        key, path, when = map(intern, (key, path, _time(at)))  # Rows share what they repeat.
+        yield RatingRow._make((key, name, scores, kind, revision, True, path, *said, when))
 
 
 def _rulings(run: Run) -> Iterator[RulingRow]:

@@ -1,7 +1,7 @@
 """The tables of a score set. A row's fields are its columns, so renaming one changes the format."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from annotate.formats.delimited import read_back
@@ -141,7 +141,7 @@ def _columns(kind: type[Row], rubric: Rubric) -> dict[str, list[str]]:
 def _reader(hint: Any, rubric: Rubric) -> Callable[[Any], Any]:
     on_scale = {"": None} | {str(score): score for score in rubric.scale.values}
     readers: dict[Any, Callable[[Any], Any]] = {
-        str: str,
+        str: lru_cache(maxsize=256)(str),  # So that rows share the texts that they repeat.
         int: int,
         bool: {"True": True, "False": False}.__getitem__,
         float | None: _number,
