@@ -42,7 +42,8 @@ def ordinal_alpha(column: Column) -> Figure:
     # score twenty items, so the top imagines agreements only.
     agreements = imagined * np.eye(len(column.values))
     high = np.quantile(ordinal_from_coincidences(seen + agreements), 0.975)
-    return Figure(point.value, min(float(low), point.value), max(float(high), point.value))
+    # A resample of one or two items can weigh less than one score, and then comes out above 1.
+    return Figure(point.value, min(float(low), point.value), float(np.clip(high, point.value, 1)))
 
 
 def alpha_without_each(column: Column) -> list[Figure]:

@@ -62,3 +62,7 @@ def test_distinct_rows_agrees_with_numpy():
     distinct, which = distinct_rows(rows)
     assert np.array_equal(distinct[which], rows)
     assert len(distinct) == len(np.unique(rows, axis=0))
+
+
+def test_the_interval_of_a_single_item_ends_at_one():
+    assert ordinal_alpha(column_of("1", "2")).high == 1
