@@ -31,6 +31,7 @@ class ScoreSheet:
     raters: list[str]
     scores: list[Scores]
     models: frozenset[str]  # The raters that the file marks as models.
+    sighted: frozenset[tuple[str, str]]  # The item and rater of each rating marked not blind.
 
 
 class _Column(NamedTuple):
@@ -61,7 +62,7 @@ def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreS
             _Column(heading, places, [row[at] for _, row in rows])
             for at, heading in enumerate(table.columns)
         ]
-        who, rest = _identities(columns, problems)
+        who, blind, rest = _identities(columns, problems)
         dimensions = [column for column in rest if _holds_scores(column)]
         if not dimensions:
             problems.refuse_if_any()
@@ -77,13 +78,16 @@ def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreS
         raters=[rater for _, rater, _ in rated],
         scores=list(rated.values()),
         models=frozenset(rater for _, rater, is_model in rated if is_model),
+        sighted=frozenset(each[:2] for each, was in zip(who, blind, strict=True) if not was),
     )
 
 
-def _identities(columns: list[_Column], problems: Problems) -> tuple[Iterable[Who], list[_Column]]:
-    """Each row's item and rater, and the columns that are left to be dimensions."""
+def _identities(
+    columns: list[_Column], problems: Problems
+) -> tuple[list[Who], list[bool], list[_Column]]:
+    """Each row's item and rater, whether it was blind, and the columns left to be dimensions."""
     finder = Finder([column.heading for column in columns], {})
-    for field in ("id", "rater", "rater_kind", "run", "cut_short"):
+    for field in ("id", "rater", "rater_kind", "blind", "run", "cut_short"):
         finder.find(field)
     found = {field: columns[index] for field, index in finder.fields.items()}
     if missing := [field for field in ("id", "rater") if field not in found]:
@@ -97,11 +101,12 @@ def _identities(columns: list[_Column], problems: Problems) -> tuple[Iterable[Wh
         items = [item and f"{run}/{item}" for run, item in zip(runs, items, strict=True)]
     kinds = found.get("rater_kind")
     models = kinds.parsed(_is_model, problems) if kinds else [False] * len(items)
+    blind = found["blind"].parsed(_is_blind, problems) if "blind" in found else [True] * len(items)
     # In our own export, what follows cut_short describes the response and is nobody's score.
     end = finder.fields.get("cut_short", len(columns))
     rest = [at for at, name in finder.free.items() if name not in _NOT_DIMENSIONS and at < end]
     named = [columns[at] for at in rest if plain(columns[at].heading)]
-    return zip(items, raters, models, strict=True), named
+    return list(zip(items, raters, models, strict=True)), blind, named
 
 
 def _name(cell: str) -> str:
@@ -110,6 +115,10 @@ def _name(cell: str) -> str:
 
 def _is_model(cell: str) -> bool:
     return fields.rater_kind(cell or "person") == "model"
+
+
+def _is_blind(cell: str) -> bool:
+    return cells.is_blank(cell) or cells.flag(cell)
 
 
 def _holds_scores(column: _Column) -> bool:

@@ -63,7 +63,7 @@ def _panel(sheet: ScoreSheet) -> Panel:
         )
     rows = zip(sheet.items, sheet.raters, sheet.scores, strict=True)
     return Panel.from_rows(
-        (row for row in rows if row[1] not in sheet.models),
+        (row for row in rows if row[1] not in sheet.models and row[:2] not in sheet.sighted),
         values=sheet.scale.values,
         dimensions=len(sheet.dimensions),
     )
@@ -77,6 +77,8 @@ def _warnings(sheet: ScoreSheet, *, scale_given: bool) -> Iterator[str]:
         )
     if sheet.models:
         yield f"The figures cover people only. Left out: {some(sorted(sheet.models))}."
+    if sheet.sighted:
+        yield f"The figures cover blind ratings only. Left out: {len(sheet.sighted):,}."
 
 
 def _lines(dimensions: list[Diagnosis]) -> Iterator[str]:

@@ -84,3 +84,10 @@ def test_every_annotation_of_a_label_studio_task_counts():
         for name in ("label-studio.json", "two-raters.csv")
     )
     assert exported["context"] == plain["C"]
+
+
+def test_ratings_that_were_not_blind_are_left_out_and_counted(file, capsys):
+    path = file("id,rater,Q,blind", "1,ana,1,True", "1,bo,1,", "1,cy,0,False")
+    figures = json.loads(agreement(path, "--json"))["agreement"]["Q"]
+    assert (figures["raters"], figures["percent_agreement"]["value"]) == (2, 1)
+    assert "blind ratings only. Left out: 1." in capsys.readouterr().err
