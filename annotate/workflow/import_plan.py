@@ -107,6 +107,8 @@ def plan_import(*, study: Study, reading: Reading, options: ImportOptions) -> li
         changes = compare(run, records, has_texts=reading.has_texts)
         if options.baseline and reading.has_texts:
             changes.warnings += _other_queries(study, options.baseline, records)
+        if run and run.closed_at and changes.added:
+            changes.warnings.append(f"“{run}” is closed. Reopen it to have new responses rated.")
         ratings = _new_ratings(run, records, names)
         plans.append(
             RunPlan(label=label, run=run, is_new=not run, ratings=ratings, **vars(changes))

@@ -236,3 +236,10 @@ def test_spaces_round_a_repeated_text_make_no_other_response(load):
 
 def test_a_missing_baseline_is_named_in_a_new_study_too(refused):
     assert "no run labelled “release”" in refused("two-raters.csv", "--baseline", "release")
+
+
+def test_adding_to_a_closed_run_says_that_nobody_will_be_asked(load, colleague, capsys):
+    load("id,query,response\n1,Hi,Hello\n")
+    colleague("close", "January UAT")
+    load("id,query,response\n2,Bye,Goodbye\n")
+    assert "“build” is closed" in capsys.readouterr().err
