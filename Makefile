@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-install test-judge lint chromium bench bench-sweep
+.PHONY: run test test-install test-judge lint chromium screenshots bench bench-sweep
 
 run: $(VENV)/installed
 	$(BIN)/colleague serve $(ARGS)
@@ -49,6 +49,9 @@ chromium: $(VENV)/installed-dev
 		|| { test -f /etc/debian_version -a "$$(id -u)" = 0 \
 			&& apt-get update -qq && apt-get install -y -qq chromium; } \
 		|| $(BIN)/playwright install chromium
+
+screenshots: $(VENV)/installed-dev chromium
+	$(BIN)/python -m docs.screenshots
 
 bench: $(VENV)/installed-dev chromium
 	$(BIN)/python -m benchmarks.side_by_side $(ARGS)

@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
+EVERY_LOOK = [("light", PHONE), ("light", LAPTOP), ("dark", PHONE), ("dark", LAPTOP)]
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -59,12 +60,12 @@ def page_for(browser, live_server, transactional_db, client_for):
     assert not faults
 
 
-def assert_accessible(page):
-    """No WCAG 2.2 AA violation and no sideways scrolling, light and dark, laptop and phone."""
-    for scheme in ("light", "dark"):
-        for size in (PHONE, LAPTOP):
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size(size)
-            results = Axe().run(page, options={"runOnly": WCAG_AA, "resultTypes": ["violations"]})
-            assert not results.violations_count, f"{scheme} {size}\n{results.generate_report()}"
-            assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+def assert_accessible(page, looks=EVERY_LOOK):
+    """No WCAG 2.2 AA violation and no sideways scrolling, in each colour scheme and size."""
+    for scheme, size in looks:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size(size)
+        results = Axe().run(page, options={"runOnly": WCAG_AA, "resultTypes": ["violations"]})
+        where = f"{page.url} {scheme} {size}"
+        assert not results.violations_count, f"{where}\n{results.generate_report()}"
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], where

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 
@@ -24,6 +25,10 @@ def _named(names: Iterable[str]) -> Choices:
 
 def _verbatim(names: Iterable[str]) -> Choices:
     return [(name, name) for name in names]
+
+
+def _in_words(field: forms.BoundField) -> str:
+    return str(dict(getattr(field.field.widget, "choices", ())).get(field.data, field.data))
 
 
 class SearchForm(forms.Form):
@@ -73,8 +78,16 @@ class SearchForm(forms.Form):
     def other_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in self.FIRST]
 
-    def uses_other_fields(self) -> bool:
-        return any(field.data for field in self.other_fields())
+    def applied(self) -> list[tuple[str, str, str]]:
+        """Each filter in use: its label, its value in words, and the query string without it."""
+        return [
+            (str(field.label), _in_words(field), self._without(field.name))
+            for field in self
+            if field.data
+        ]
+
+    def _without(self, name: str) -> str:
+        return urlencode({key: self.data[key] for key in self.data if key not in (name, "page")})
 
     def _found_choices(self, items: ItemQuerySet) -> dict[str, Choices]:
         """Only suggestions: a link may name a category or column beyond them."""

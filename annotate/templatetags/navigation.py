@@ -12,6 +12,7 @@ register = template.Library()
 # URL name, label, and whether only owners see it.
 TABS = [
     ("overview", "Overview", False),
+    ("score", "Score", False),
     ("review", "Review", False),
     ("items", "Items", False),
     ("comparison", "Compare", False),

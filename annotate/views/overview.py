@@ -42,7 +42,7 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         .exists(),
         "jobs": member.study.jobs.unfinished().order_by("pk"),
         "raters_form": RatersWantedForm(initial={"raters_wanted": run.raters_wanted}),
-        **_decision(results),
+        **gate_context(results),
     }
     return render(request, "results/overview.html", context)
 
@@ -52,7 +52,7 @@ def agreement_summary(request: Request, member: Member, run: Run) -> HttpRespons
     return render(request, "agreement/summary.html", {"agreement": Agreement(run)})
 
 
-def _decision(results: Results) -> dict[str, Any]:
+def gate_context(results: Results) -> dict[str, Any]:
     if not results.rubric.bands:
         return {}
     gate = results.gate()

@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from annotate.access import Request, in_run
@@ -26,7 +27,9 @@ def raters_wanted(request: Request, member: Member, run: Run) -> HttpResponse:
     if form.is_valid():
         raters = form.cleaned_data["raters_wanted"]
         want_raters(run=run, raters=raters, by=request.user)
-        messages.success(request, f"Ratings wanted for each item in {run}: {raters}.")
+        messages.success(
+            request, f"Each item in {run} now wants {raters} rating{pluralize(raters)}."
+        )
     else:
         messages.error(request, str(form.errors["raters_wanted"][0]))
     return go_back(request, member.study.get_absolute_url())

@@ -69,7 +69,8 @@ def download(request: Request, member: Member, pk: int) -> HttpResponseBase:
 def _freeze(request: Request, run: Run, form: FreezeForm) -> HttpResponse:
     options = form.cleaned_data
     if run.items.count() <= MOST_WHILE_WAITING:
-        messages.success(request, f"Froze {freeze(run=run, member=request.member, **options)}.")
+        frozen = freeze(run=run, member=request.member, **options)
+        messages.success(request, f"“{frozen}” is frozen. Send on its report, or the whole set.")
         return redirect(request.get_full_path())
     check_freezable(run=run, name=options["name"], provisional=options["provisional"])
     title = f"Freezing {options['name']}"

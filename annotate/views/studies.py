@@ -11,7 +11,7 @@ from rubrics.errors import Refusal
 
 @study_creator
 def new_study(request: Request) -> HttpResponse:
-    form = NewStudyForm(request.POST or None)
+    form = NewStudyForm(request.POST or None, initial={"rubric_version": request.GET.get("rubric")})
     if form.is_valid():
         try:
             study = create_study(by=request.user, **form.cleaned_data)

@@ -15,6 +15,7 @@ from annotate.models.items import ItemQuerySet
 from annotate.reports.results import Results
 from annotate.reports.triage import by_decision, for_triage
 from annotate.views.ids import id_or_404
+from annotate.views.overview import gate_context
 from annotate.workflow.waiving import record_waiver
 from rubrics.errors import Refusal
 
@@ -59,7 +60,7 @@ def _show(request: Request, items: ItemQuerySet, refused: dict[int, TriageForm])
     page = pages.get_page(request.GET.get("page"))
     context = {
         "results": results,
-        "gate": results.gate() if results.rubric.bands else None,
+        **gate_context(results),
         "counts": {
             name: pages.count if each is listed else each.count() for name, each in lists.items()
         },

@@ -6,7 +6,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from annotate.access import Request, may_write_rubrics, signed_in
+from annotate.access import Request, may_create_studies, may_write_rubrics, signed_in
 from rubrics import diff, lineage
 from rubrics.errors import Refusal
 from rubrics.models import RubricVersion
@@ -79,5 +79,10 @@ def stored_or_404(reference: str) -> RubricVersion:
 
 
 def _show(request: Request, template: str, stored: RubricVersion, **more: object) -> HttpResponse:
-    shared = {"stored": stored, "rubric": stored.spec, "may_write": may_write_rubrics(request.user)}
+    shared = {
+        "stored": stored,
+        "rubric": stored.spec,
+        "may_write": may_write_rubrics(request.user),
+        "may_create": may_create_studies(request.user),
+    }
     return render(request, template, shared | more)

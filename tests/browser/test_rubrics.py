@@ -61,6 +61,8 @@ def test_the_document_is_uploaded_reviewed_and_published_as_the_command_reads_it
     page.goto("/rubrics/add/")
     page.get_by_label("A rubric in TOML").set_input_files(document)
     page.get_by_role("button", name="Read it").click()
+    expect(page.get_by_role("button", name="Publish")).to_be_visible()
+    assert_accessible(page)
     page.get_by_role("button", name="Publish").click()
     expect(page.get_by_role("status")).to_have_text(f"{files.DOCUMENT_REFERENCE} is published.")
     assert "already here" in colleague("rubric", "add", document)

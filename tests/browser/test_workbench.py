@@ -118,7 +118,7 @@ def test_a_draft_survives_reload_back_and_an_expired_sign_in(bench, evaluator, c
     page = bench()
     page.keyboard.type("321nHalf a thought")
     page.reload()
-    page.click("text=My ratings")
+    page.get_by_role("link", name="My ratings").click()
     page.go_back()
     expect(page.locator("textarea")).to_have_value("Half a thought")
     Session.objects.all().delete()
@@ -165,7 +165,7 @@ def test_a_rater_revises_and_later_sees_why_the_ruling_differs(bench, reviewer):
     save(page, "2")
     assert Rating.objects.current().get().scores == (2, 2, 3)
     rule(reviewer, Item.objects.get(people=1), (2, 0, 3), "The ticket does not exist.")
-    page.click("text=My ratings")
+    page.get_by_role("link", name="My ratings").click()
     page.click("text=Ruled differently")
     expect(page.locator("tbody")).to_contain_text("The ticket does not exist.")
     assert_accessible(page)
@@ -186,6 +186,12 @@ def test_scoring_works_by_touch_on_a_phone(bench):
         page.get_by_label(label).tap()
     page.tap("text=Save and next")
     expect(page.locator(".last")).to_contain_text("3 · 2 · 1 MARGINAL")
+
+
+def test_no_anchor_looks_chosen_where_a_finger_last_was(bench):
+    anchor = bench(viewport=PHONE, has_touch=True, is_mobile=True).locator(".anchors label").first
+    anchor.hover()
+    expect(anchor).to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
 def test_awkward_text_is_all_visible_and_nothing_in_it_runs_or_loads(study, evaluator, page_for):

@@ -161,3 +161,22 @@ def test_the_pages_are_accessible(page_for, candidate, owner):
     for address in every_page(candidate):
         page.goto(address)
         assert_accessible(page)
+
+
+def test_a_run_that_nobody_has_scored_shows_no_pass_rate(study, owner, client_for):
+    add_run(study, 3)
+    text = client_for(owner).get(url(study, "overview")).text
+    assert "No item has a score yet" in text
+    assert "0%" not in text.replace('0%"', "")
+
+
+def test_triage_says_which_check_fails_the_gate(study, owner, client_for):
+    add_settled_run(study, "one", dict.fromkeys("abcde", GOOD))
+    add_settled_run(study, "two", dict.fromkeys("abcd", GOOD) | {"e": WEAK}, baseline="one")
+    assert "Regressions, failed:" in client_for(owner).get(url(study, "triage")).text
+
+
+def test_the_item_list_names_each_filter_and_links_to_the_list_without_it(study, owner, client_for):
+    add_settled_run(study, "one", {"a": GOOD})
+    page = client_for(owner).get(url(study, "items"), {"boundary": "C:2", "verdict": "PASS"})
+    assert 'href="?verdict=PASS">People split on: <strong>Context 2 against 3' in page.text

@@ -117,3 +117,10 @@ def test_the_home_page_takes_no_more_queries_for_more_studies(evaluator, client_
             assert "3 to score" in client.get("/").text
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_practice_is_offered_until_the_first_rating(study, evaluator, client_for):
+    run, client = add_run(study, 2), client_for(evaluator)
+    assert "New to this rubric?" in client.get(f"/studies/{study.slug}/score/").text
+    rate(evaluator, run.items.first(), (3, 3, 3))
+    assert "New to this rubric?" not in client.get(f"/studies/{study.slug}/score/").text

@@ -1,0 +1,41 @@
+"""Remake the manual's pictures from the sample study, in an installation of its own."""
+
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.servers import Installation
+from tests.chromium import LAPTOP, OFFLINE, chromium_path
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def photograph(page: Page, link: str) -> None:
+    page.goto(link)
+    page.get_by_role("button", name="Sign in").click()
+    for tab in ("Overview", "Review", "Agreement", "Score"):
+        page.get_by_role("navigation", name="Study").get_by_role("link", name=tab).first.click()
+        page.wait_for_load_state("networkidle")
+        if tab == "Score":
+            page.keyboard.type("333\n")  # The first item also has the offer of practice.
+            page.get_by_text("Saved the last one").wait_for()
+            page.keyboard.press("3")
+        page.mouse.move(0, 0)
+        page.screenshot(path=IMAGES / f"{tab.lower()}.png")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        installation = Installation(Path(folder) / "data")
+        installation.run("demo")
+        [(study,)] = installation.query("SELECT name FROM annotate_study")
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=OFFLINE)
+        with installation.serving() as server:
+            # With a second member, no item is short of people to rate it.
+            server.invite("Sample evaluator", study)
+            photograph(browser.new_page(viewport=LAPTOP), server.invite("You", study, "owner"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""What holds on all pages. A new page is visited without being named here."""
+
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from annotate.models import Item, Job
+from annotate.workflow.demo import add_demo
+from annotate.workflow.links import issue_link
+from tests.build import add_run, administrator, join, make_study, rate, response
+from tests.chromium import LAPTOP, PHONE, assert_accessible
+from tests.test_access import PAGES
+
+LONG = "A name that somebody pasted from the title of a ticket"
+
+
+@pytest.fixture
+def sample_pages(transactional_db, client_for):
+    """The administrator, and the address of each page that they can get in the sample study."""
+    user = administrator()
+    study = add_demo(by=user)
+    item = Item.objects.of(study).filter(state="needs_rating").first()
+    rate(study.members.get(), item, (3, 2, 3))
+    values = {
+        "study": study.slug,
+        "pk": item.pk,
+        "ticket": item.ticket,
+        "key": study.rubric.key,
+        "version": study.rubric.version,
+    }
+    own = {
+        "job": {"pk": Job.objects.create(study=study, title="Judging", state="done").pk},
+        "sign_in_link": {"token": issue_link(user=join(study, "Eve").user, by=None)},
+    }
+    queries = {
+        "rubric_diff": "?old=ct-restated&new=voice-drift",
+        "rubric_edit": "?from=ct-restated",
+    }
+    client, urls = client_for(user), []
+    for page in PAGES:
+        known = values | own.get(page.name, {})
+        if page.pattern.converters.keys() <= known.keys():
+            path = reverse(
+                page.name, kwargs={name: known[name] for name in page.pattern.converters}
+            )
+            urls.append(path + queries.get(page.name, ""))
+    return user, [url for url in urls if is_page(client.get(url))]
+
+
+def is_page(reply):
+    return reply.status_code == 200 and reply["Content-Type"].startswith("text/html")
+
+
+def test_every_page_of_the_sample_study_is_accessible(sample_pages, page_for):
+    user, urls = sample_pages
+    assert len(urls) > 30
+    page = page_for(user)
+    for url in urls:
+        page.goto(url)
+        if page.locator("main").count():  # Not a fragment for htmx.
+            assert_accessible(page, [("light", LAPTOP), ("dark", PHONE)])
+
+
+def test_long_names_leave_the_bar_one_line_high_and_every_tab_in_its_place(page_for):
+    study = make_study(LONG)
+    add_run(study, [response(n, people=[(3, 3, 3), (0, 0, 0)]) for n in range(100)], LONG)
+    page, places = page_for(join(study, LONG, "owner")), []
+    for name in ("overview", "people"):
+        page.goto(reverse(name, args=[study.slug]))
+        assert page.locator(".top").bounding_box()["height"] == 48
+        places.append(page.get_by_role("link", name="Overview").bounding_box()["x"])
+    assert places[0] == places[1]
+    page.set_viewport_size(PHONE)
+    expect(page.get_by_role("link", name="Settings")).to_be_in_viewport(ratio=1)
+
+
+def test_the_study_menu_leads_to_the_rubric_and_that_to_a_new_study_with_it(page_for):
+    study = make_study(rubric="voice-drift")
+    page = page_for(join(study, "Olive", "owner"))
+    page.goto(reverse("people", args=[study.slug]))
+    page.click(".study-menu summary")
+    page.get_by_role("link", name="Rubric: Voice drift").click()
+    page.get_by_role("link", name="Use it in a new study").click()
+    expect(page.get_by_label("Rubric")).to_have_value(str(study.rubric_version_id))
