@@ -1,9 +1,10 @@
 """A ratings file read without a rubric: who gave which item what."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
+
+import pandas as pd
 
 from annotate.formats import cells, fields
 from annotate.formats.layout import Finder
@@ -17,8 +18,6 @@ from rubrics.spec import Scale, Scores
 _NOT_DIMENSIONS = frozenset(
     [spellings[0] for field, spellings in SPELLINGS.items() if field != "scores"]
 ).union(DERIVED, SPELLINGS["rated_at"], SPELLINGS["query"], SPELLINGS["response"])
-
-Who = tuple[str, str, bool]  # The item, the rater, and whether the rater is a model.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,102 +33,80 @@ class ScoreSheet:
     sighted: frozenset[tuple[str, str]]  # The item and rater of each rating marked not blind.
 
 
-class _Column(NamedTuple):
-    heading: str
-    places: list[str]
-    cells: list[str]
-
-    def parsed(self, parse: Callable[[str], object], problems: Problems) -> list[Any]:
-        """None for a cell that cannot be read. Each different cell is read once."""
-        values = {}
-        for place, cell in zip(self.places, self.cells, strict=True):
-            if cell not in values:
-                try:
-                    values[cell] = parse(cell)
-                except ValueError as error:
-                    problems.add(place, str(error), column=self.heading)
-        return list(map(values.get, self.cells))
-
-
 def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreSheet:
     """Besides the id and the rater, every column of whole numbers is a dimension."""
     problems = Problems()
     with in_file(name):
         table = open_table(data, KNOWN, problems)
         rows = list(table.rows)
-        places = [place for place, _ in rows]  # Not unique: a Label Studio task is several rows.
-        columns = [
-            _Column(heading, places, [row[at] for _, row in rows])
-            for at, heading in enumerate(table.columns)
-        ]
-        who, blind, rest = _identities(columns, problems)
-        dimensions = [column for column in rest if _holds_scores(column)]
+        # Numbered as well, since places repeat: a Label Studio task is several rows.
+        index = pd.MultiIndex.from_arrays([range(len(rows)), [place for place, _ in rows]])
+        frame = pd.DataFrame([row for _, row in rows], index, table.columns, dtype=object)
+        who, rest = _identities(frame, problems)
+        dimensions = [column for column in rest if _holds_scores(frame[column])]
         if not dimensions:
             problems.refuse_if_any()
             raise Refusal("No column holds whole numbers, so there are no scores to compare.")
-        scores = zip(*(_scores(column, scale, problems) for column in dimensions), strict=True)
-        rated = _once_each(zip(places, who, scores, strict=True), problems)
+        scores = pd.DataFrame({key: _scores(frame[key], scale, problems) for key in dimensions})
+        rated = scores.notna().any(axis="columns")
+        kept = _once_each(who[rated], scores[rated], problems)
         problems.refuse_if_any()
-    given = {score for row in set(rated.values()) for score in row if score is not None}
+    sighted = who[~who["blind"]]
+    who, scores = who.loc[kept], scores.loc[kept]
     return ScoreSheet(
-        dimensions=tuple(column.heading for column in dimensions),
-        scale=scale or Scale(low=min(given), high=max(given)),
-        items=[item for item, _, _ in rated],
-        raters=[rater for _, rater, _ in rated],
-        scores=list(rated.values()),
-        models=frozenset(rater for _, rater, is_model in rated if is_model),
-        sighted=frozenset(each[:2] for each, was in zip(who, blind, strict=True) if not was),
+        dimensions=tuple(dimensions),
+        scale=scale or Scale(low=int(scores.min().min()), high=int(scores.max().max())),
+        items=who["id"].tolist(),
+        raters=who["rater"].tolist(),
+        scores=list(map(tuple, scores.astype(object).where(scores.notna(), None).to_numpy())),
+        models=frozenset(who.loc[who["model"], "rater"]),
+        sighted=frozenset(zip(sighted["id"], sighted["rater"], strict=True)),
     )
 
 
-def _identities(
-    columns: list[_Column], problems: Problems
-) -> tuple[list[Who], list[bool], list[_Column]]:
-    """Each row's item and rater, whether it was blind, and the columns left to be dimensions."""
-    finder = Finder([column.heading for column in columns], {})
+def _identities(frame: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, list[str]]:
+    """Each row's item and rater, and the columns that are left to be dimensions."""
+    finder = Finder(list(frame.columns), {})
     for field in ("id", "rater", "rater_kind", "blind", "run", "cut_short"):
         finder.find(field)
-    found = {field: columns[index] for field, index in finder.fields.items()}
+    found = {field: frame.iloc[:, index] for field, index in finder.fields.items()}
     if missing := [field for field in ("id", "rater") if field not in found]:
         raise Refusal(
             f"One column must be named {' and one '.join(missing)}. "
             f"The columns are: {some(finder.columns, 30)}."
         )
-    items, raters = (found[field].parsed(_name, problems) for field in ("id", "rater"))
+    who = pd.DataFrame({field: found[field].map(_name) for field in ("id", "rater")})
     if "run" in found:
-        runs = found["run"].parsed(_name, problems)
-        items = [item and f"{run}/{item}" for run, item in zip(runs, items, strict=True)]
-    kinds = found.get("rater_kind")
-    models = kinds.parsed(_is_model, problems) if kinds else [False] * len(items)
-    blind = found["blind"].parsed(_is_blind, problems) if "blind" in found else [True] * len(items)
+        who["id"] = who["id"].where(who["id"] == "", found["run"].map(_name) + "/" + who["id"])
+    who["model"] = _models(found["rater_kind"], problems) if "rater_kind" in found else False
+    who["blind"] = _blind(found["blind"], problems) if "blind" in found else True
     # In our own export, what follows cut_short describes the response and is nobody's score.
-    end = finder.fields.get("cut_short", len(columns))
+    end = finder.fields.get("cut_short", len(finder.columns))
     rest = [at for at, name in finder.free.items() if name not in _NOT_DIMENSIONS and at < end]
-    named = [columns[at] for at in rest if plain(columns[at].heading)]
-    return list(zip(items, raters, models, strict=True)), blind, named
+    return who, [finder.columns[at] for at in rest if plain(finder.columns[at])]
 
 
 def _name(cell: str) -> str:
     return storable(cell).strip()
 
 
-def _is_model(cell: str) -> bool:
-    return fields.rater_kind(cell or "person") == "model"
+def _models(column: "pd.Series[str]", problems: Problems) -> "pd.Series[bool]":
+    return _parsed(column, lambda cell: fields.rater_kind(cell or "person"), problems) == "model"
 
 
-def _is_blind(cell: str) -> bool:
-    return cells.is_blank(cell) or cells.flag(cell)
+def _blind(column: "pd.Series[str]", problems: Problems) -> "pd.Series[bool]":
+    return _parsed(column, lambda cell: cells.is_blank(cell) or cells.flag(cell), problems).eq(True)
 
 
-def _holds_scores(column: _Column) -> bool:
+def _holds_scores(column: "pd.Series[str]") -> bool:
     """Most cells decide, so that a typing slip is reported and does not drop its dimension."""
-    counts = Counter(column.cells)
-    filled = [(cell, count) for cell, count in counts.items() if not cells.is_blank(cell)]
+    counts = column.value_counts()
+    filled = [(str(cell), count) for cell, count in counts.items() if not cells.is_blank(str(cell))]
     whole = sum(count for cell, count in filled if cells.whole_number(cell) is not None)
     return whole > 0 and 2 * whole >= sum(count for _, count in filled)
 
 
-def _scores(column: _Column, scale: Scale | None, problems: Problems) -> list[int | None]:
+def _scores(column: "pd.Series[str]", scale: Scale | None, problems: Problems) -> "pd.Series[int]":
     def parse(cell: str) -> int | None:
         if scale:
             return cells.score(cell, scale)
@@ -137,20 +114,29 @@ def _scores(column: _Column, scale: Scale | None, problems: Problems) -> list[in
             raise ValueError(f"{quoted(cell)} is not a score. Use a whole number, or a blank.")
         return value
 
-    return column.parsed(parse, problems)
+    return _parsed(column, parse, problems).astype("Int64")
 
 
-def _once_each(rows: Iterable[tuple[str, Who, Scores]], problems: Problems) -> dict[Who, Scores]:
+def _parsed(
+    column: "pd.Series[str]", parse: Callable[[str], object], problems: Problems
+) -> "pd.Series[Any]":
+    values = {}
+    for cell in column.unique():
+        try:
+            values[cell] = parse(cell)
+        except ValueError as error:
+            for _, place in column.index[column == cell]:
+                problems.add(place, str(error), column=str(column.name))
+    return column.map(values)
+
+
+def _once_each(who: pd.DataFrame, scores: pd.DataFrame, problems: Problems) -> "pd.Index[Any]":
     """A row that is repeated exactly counts once. Two different ratings are a problem."""
-    rated: dict[Who, Scores] = {}
-    for place, who, scores in rows:
-        item, rater, is_model = who
-        if scores.count(None) == len(scores):
-            continue
-        for field, value in (("id", item), ("rater", rater)):
-            if not value:
-                problems.add(place, f"these scores have no {field}. Fill it in.", column=field)
-        if rated.setdefault(who, scores) != scores or (item, rater, not is_model) in rated:
-            said = f"{printable(rater)} has already rated id {quoted(item)}. Keep one row."
-            problems.add(place, said)
-    return rated
+    for field in ("id", "rater"):
+        for _, place in who.index[who[field] == ""]:
+            problems.add(place, f"these scores have no {field}. Fill it in.", column=field)
+    who = who[~pd.concat([who, scores], axis="columns", ignore_index=True).duplicated()]
+    again = who[who.duplicated(["id", "rater"])]
+    for (_, place), key, rater in zip(again.index, again["id"], again["rater"], strict=True):
+        problems.add(place, f"{printable(rater)} has already rated id {quoted(key)}. Keep one row.")
+    return who.index
