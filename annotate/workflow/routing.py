@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Sequence
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
 from annotate.agreement.escalation import (
     FOR_EVALUATORS,
@@ -12,7 +12,7 @@ from annotate.agreement.escalation import (
     is_worse,
     judge_reasons,
 )
-from annotate.models import Item, Rater, Run
+from annotate.models import Item, Rater, Run, Seat
 from annotate.models.items import BATCH, ItemQuerySet
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import Said, judge_scores, latest_ratings, settle
@@ -33,12 +33,20 @@ def route_run(run: Run, only: Iterable[ItemQuerySet] | None = None) -> None:
 
     Each batch is its own transaction, so call it inside `writing` unless the run is still hidden.
     """
+    seen = _seen_by_reviewers(run) if run.judge_id and run.ready else set()
     for batch in run.items.in_batches() if only is None else only:
         with writing(run.study):
             _route(run, list(batch.annotate(baseline_verdict=F("baseline__verdict"))))
     if run.judge_id:
         with writing(run.study):
-            _draw_audit(run)
+            _draw_audit(run, seen)
+
+
+def _seen_by_reviewers(run: Run) -> set[int]:
+    """The items with scores that no seat hides."""
+    hiding = Seat.objects.filter(item=OuterRef("pk"), gold=False, late=False)
+    scored = run.items.exclude(source="", people=0)
+    return set(scored.exclude(Exists(hiding)).values_list("pk", flat=True))
 
 
 def _route(run: Run, items: Sequence[Item]) -> None:
@@ -76,7 +84,7 @@ def _reasons(run: Run, item: Item, ratings: dict[int, Said]) -> int:
     return int(reasons)
 
 
-def _draw_audit(run: Run) -> None:
+def _draw_audit(run: Run, seen: set[int]) -> None:
     """An item once drawn stays drawn; the sample is topped up if the run has grown."""
     escalated = int(FOR_EVALUATORS & ~Reason.audit)
     rest = run.items.alias(flags=F("reasons").bitand(escalated)).filter(flags=0)
@@ -90,3 +98,6 @@ def _draw_audit(run: Run) -> None:
         for item in items:
             item.reasons |= audit
         settle(run, items)
+        # The judge's score settled these only a moment ago, so they can still be rated blind.
+        unseen = [item.pk for item in items if item.pk not in seen]
+        Seat.objects.filter(item__in=unseen).update(late=False)

@@ -1,10 +1,13 @@
+import pytest
+
+from annotate.access import scores_visible_to
 from annotate.agreement.escalation import Reason
 from annotate.models import Rater, Rating, Seat
 from annotate.workflow.routing import appoint_judge, route_run
 from annotate.workflow.runs import close_run, want_raters
 from annotate.workflow.seating import skip_item, take_seat
 from annotate.workflow.studies import change_settings
-from tests.build import add_run, make_study, response, rule
+from tests.build import add_run, make_study, rate, response, rule
 
 GOOD = (3, 3, 3)
 
@@ -96,3 +99,20 @@ def test_a_closed_run_meets_the_new_thresholds_when_it_is_reopened(db):
     assert escalations(run) == {"1": ()}
     want_raters(run=run, raters=2, by=None)
     assert escalations(run) == {"1": ("low_confidence",)}
+
+
+@pytest.mark.parametrize("judged_on_arrival", [True, False])
+def test_a_reviewer_rates_the_audit_blind(study, reviewer, judged_on_arrival):
+    if not judged_on_arrival:
+        add_run(study, 8)
+    run = add_run(study, [response(n, judge=GOOD) for n in range(8)])
+    audited = run.items.unsettled()
+    assert (audited.count(), audited.filter(scores_visible_to(reviewer)).count()) == (5, 0)
+    assert rate(reviewer, audited.first(), GOOD).blind
+
+
+def test_an_audit_drawn_from_scores_that_were_on_show_is_not_blind_for_a_reviewer(study, reviewer):
+    change_settings(study=study, by=None, audit_share=0)
+    run = add_run(study, [response(n, judge=GOOD) for n in range(8)])
+    change_settings(study=study, by=None, audit_share=0.1)
+    assert not rate(reviewer, run.items.unsettled().first(), GOOD).blind
