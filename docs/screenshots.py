@@ -18,7 +18,8 @@ def photograph(page: Page, link: str) -> None:
         page.get_by_role("navigation", name="Study").get_by_role("link", name=tab).first.click()
         page.wait_for_load_state("networkidle")
         if tab == "Score":
-            page.keyboard.type("333\n")  # The first item also has the offer of practice.
+            page.set_viewport_size({"width": LAPTOP["width"], "height": 600})
+            page.keyboard.type("323\n")  # The first item also has the offer of practice.
             page.get_by_text("Saved the last one").wait_for()
             page.keyboard.press("3")
         page.mouse.move(0, 0)
