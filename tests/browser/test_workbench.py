@@ -61,7 +61,7 @@ def test_the_page_shows_the_servers_verdict_for_all_64_combinations(bench, rubri
             return [scores, document.querySelector("[data-verdict]").textContent];
         })"""
     )
-    assert [text.split()[-1] for _, text in shown] == [verdict(rubric, s) for s, _ in shown]
+    assert [text.split()[-1] for _, text in shown] == [verdict(rubric, tuple(s)) for s, _ in shown]
 
 
 def test_keys_typed_during_a_save_are_filled_in_but_never_saved_unseen(bench):
