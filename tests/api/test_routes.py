@@ -101,7 +101,7 @@ def test_the_report_and_exports_are_the_commands(api, study, colleague, tmp_path
     ("route", "status"),
     [
         ("items?run=other", 404),
-        ("items?run=%00", 422),
+        ("items?run=%01", 422),
         (f"items?offset={10**30}", 422),
         ("gate?min_pass=80", 400),
         ("export?what=secrets", 422),

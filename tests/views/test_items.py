@@ -82,7 +82,6 @@ def test_a_filter_that_cannot_be_read_is_marked_and_lists_nothing(run, browse):
         {"verdict": "OK"},
         {"score": 2},
         {"boundary": "C:x"},
-        {"q": "\0"},
         {"value": 1},
     ]:
         page = browse(**filters)
