@@ -20,15 +20,12 @@ UNAVAILABLE = (
 
 
 class RefusalMiddleware:
-    """Turns away a request that no view should read, and shows a refusal that no view did."""
+    """Turns away an oversized request before it is read, and shows a refusal that no view did."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        # PostgreSQL cannot look such text up. Forms refuse it for themselves.
-        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return problem(request, 400, "That could not be read", "An address cannot hold a NUL.")
         stated = str(request.META.get("CONTENT_LENGTH", ""))
         size = int(stated) if stated.isdecimal() else 0
         if size > FILE_BYTES + MEGABYTE:

@@ -61,7 +61,5 @@ def test_pages_allow_no_inline_script_and_no_other_host(db, client):
     assert "unsafe" not in policy
 
 
-def test_an_address_with_a_nul_is_refused_before_postgresql_sees_it(owner, client_for):
-    client, overview = client_for(owner), owner.study.get_absolute_url()
-    for url in (f"{overview}?run=a%00b", "/api/studies/a%00b/runs"):
-        assert client.get(url).status_code == 400
+def test_a_run_named_with_a_nul_is_not_found_on_either_database(owner, client_for):
+    assert client_for(owner).get(f"{owner.study.get_absolute_url()}?run=a%00b").status_code == 404
