@@ -1,5 +1,6 @@
 import io
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,12 @@ pytest_plugins = ["tests.chromium", "tests.installations"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def same_draws():
+    """Tickets, audit samples and gold items are drawn at random."""
+    random.seed(1)
 
 
 @pytest.fixture

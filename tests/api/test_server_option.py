@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 from annotate.judge.endpoint import Endpoint
 from annotate.models import Study
 from annotate.workflow.judge_endpoint import set_endpoint
+from annotate.workflow.studies import change_settings
 from tests.build import SAMPLES, add_run, make_study, rule
 from tests.mock_judge import MockJudge
 
@@ -37,6 +38,7 @@ def outcome(*arguments):
 
 
 def test_import_and_gate_say_the_same_here_and_through_the_server(study, reviewer, server):
+    change_settings(study=study, by=None, audit_share=0)  # Or chance decides what is open.
     for name, options in (
         ("retest-baseline.csv", ["--run", "old", "--raters", 1, "--map", "category="]),
         ("retest-candidate.csv", ["--baseline", "old", "--judge", "m", "--fresh-account"]),
