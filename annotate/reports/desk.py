@@ -12,7 +12,7 @@ from annotate.agreement.dispute import Dispute
 from annotate.agreement.escalation import Reason, is_worse
 from annotate.models import Item, Rating, Run
 from annotate.models.items import ItemQuerySet
-from annotate.workflow.settling import Said, judge_scores, latest_ratings
+from annotate.reports.evidence import Said, judge_scores, latest_ratings
 from rubrics.spec import Rubric, Scores
 from rubrics.verdict import capped, verdict
 

@@ -10,11 +10,11 @@ from django.utils import timezone
 from annotate.agreement.escalation import reason_names
 from annotate.formats.table import as_text
 from annotate.models import Rating, Ruling, Run, Waiver
+from annotate.reports.evidence import ratings_wanted
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, missing, standing_from
 from annotate.score_sets.contents import FORMAT, Baseline, Contents, Manifest, Rules
 from annotate.score_sets.tables import ItemRow, RatingRow, RulingRow, WaiverRow
-from annotate.workflow.settling import ratings_wanted
 
 ITEM_COLUMNS = (
     "key", "source", "state", "reasons", "extra_raters", "baseline_id", "category",

@@ -15,10 +15,10 @@ from annotate.agreement.final import Source, State
 from annotate.forms.review import RulingForm
 from annotate.models import Item, Member, Role, Run
 from annotate.reports.desk import Queue, dispute_over, opinions_on
+from annotate.reports.evidence import latest_ratings
 from annotate.reports.progress import short_of_raters
 from annotate.views.ids import id_or_404
 from annotate.workflow.ruling import ask_another_rater, edition, record_ruling, takes_another_rater
-from annotate.workflow.settling import latest_ratings
 from rubrics.errors import Refusal
 
 

@@ -14,8 +14,9 @@ from annotate.agreement.escalation import (
 )
 from annotate.models import Item, Rater, Run, Seat
 from annotate.models.items import BATCH, ItemQuerySet
+from annotate.reports.evidence import Said, judge_scores, latest_ratings
 from annotate.workflow.locking import writing
-from annotate.workflow.settling import Said, judge_scores, latest_ratings, settle
+from annotate.workflow.settling import settle
 from rubrics.verdict import capped, verdict
 
 

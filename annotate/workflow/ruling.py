@@ -1,10 +1,11 @@
 """What the reviewer can do with an item: give it its scores, or ask for another rating."""
 
 from annotate.models import Item, Member, Ruling, Skip
+from annotate.reports.evidence import count_revisions, latest_ratings, ratings_wanted
 from annotate.workflow.events import record_event
 from annotate.workflow.locking import writing
 from annotate.workflow.rating import check_scores
-from annotate.workflow.settling import count_revisions, latest_ratings, ratings_wanted, settle
+from annotate.workflow.settling import settle
 from rubrics.errors import Refusal
 from rubrics.spec import Scores
 
