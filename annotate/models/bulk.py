@@ -1,6 +1,8 @@
 """Many rows at once, from plain tuples. `bulk_create` spends five times as long on instances."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,23 +39,32 @@ def insert(
 
 
 def update(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Each row holds database-ready values for `names`, then its primary key."""
-    if not rows:
-        return
+    """Each row holds database-ready values for `names`, then its primary key.
+
+    Rows with the same values share a statement, and thousands of items have few outcomes.
+    """
+    alike = defaultdict(list)
+    for *values, pk in rows:
+        alike[tuple(values)].append(pk)
     by_name = {field.name: field for field in model._meta.concrete_fields}
     changes = ", ".join(f"{_column(by_name[name])} = %s" for name in names)
-    table = connection.ops.quote_name(model._meta.db_table)
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"UPDATE {table} SET {changes} WHERE {_column(model._meta.pk)} = %s", rows
-        )
+    _for_ids(f"UPDATE {{}} SET {changes}", model, alike)
 
 
-def delete_ids(model: type[Model], ids: Iterable[int]) -> None:
-    table = connection.ops.quote_name(model._meta.db_table)
+def delete_ids(model: type[Model], ids: list[int]) -> None:
+    _for_ids("DELETE FROM {}", model, {(): ids})
+
+
+def _for_ids(action: str, model: type[Model], ids: Mapping[tuple[Any, ...], list[int]]) -> None:
+    """Run the statement once for each set of values, on the rows that have those ids."""
+    table, pk = connection.ops.quote_name(model._meta.db_table), _column(model._meta.pk)
+    on_postgresql = connection.vendor == "postgresql"
+    among = "= ANY(%s)" if on_postgresql else "IN (SELECT value FROM json_each(%s))"
+    rows = [(*values, pks if on_postgresql else json.dumps(pks)) for values, pks in ids.items()]
+    statement = f"{action.format(table)} WHERE {pk} {among}"
     with connection.cursor() as cursor:
-        statement = f"DELETE FROM {table} WHERE {_column(model._meta.pk)} = %s"
-        cursor.executemany(statement, [(pk,) for pk in ids])
+        for row in rows:
+            cursor.execute(statement, row)
 
 
 def delete(rows: QuerySet[Any]) -> None:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection
-from django.db.models import Expression, Field, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators
 
 Row = TypeVar("Row")
@@ -60,11 +60,44 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
 
     def fetch(**values: Any) -> list[Row]:
         sql, slots, read = compiled()
-        with connection.cursor() as cursor:
+        with _cursor() as cursor:
             cursor.execute(sql, [_filled(slot, values) for slot in slots])
             return read(cursor.fetchall())
 
     return fetch
+
+
+def insert(instance: Model) -> None:
+    """What `save` does for a new row that has no signal or automatic field but its id."""
+    fields, sql = _insertion(type(instance))
+    database = connections[DEFAULT_DB_ALIAS]
+    values = [
+        field.get_db_prep_save(getattr(instance, field.attname), database) for field in fields
+    ]
+    with database.cursor() as cursor:
+        cursor.execute(sql, values)
+        [instance.pk] = cursor.fetchone()
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insertion(model: type[Model]) -> tuple[list[Any], str]:
+    meta, quote = model._meta, connection.ops.quote_name
+    fields = [field for field in meta.concrete_fields if field is not meta.pk]
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    return fields, f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks}) RETURNING id"
+
+
+def _cursor() -> Any:
+    """On PostgreSQL, one whose statements the server plans once per connection too."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    if database.vendor != "postgresql":
+        return database.cursor()
+    from django.db.backends.postgresql.base import ServerBindingCursor
+
+    with database.cursor(), database.wrap_database_errors:  # Connects, if need be.
+        return database._prepare_cursor(ServerBindingCursor(database.connection))  # type: ignore[call-arg]
 
 
 def _filled(slot: Any, values: dict[str, Any]) -> Any:

@@ -40,6 +40,7 @@ def database_from(url: str, folder: Path) -> dict[str, Any]:
     except ValueError:
         raise wrong from None
     database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12, "timeout": 10}
+    database["OPTIONS"]["prepare_threshold"] = 0  # Only `models.prepared` has a cursor that can.
     # The JIT spends seconds compiling queries with many subqueries, which run in milliseconds.
     database["OPTIONS"].setdefault("options", "-c jit=off")
     return database

@@ -48,6 +48,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "annotate.project.turns.middleware",
     "django.middleware.security.SecurityMiddleware",
     "annotate.project.compression.CompressPages",
     "whitenoise.middleware.WhiteNoiseMiddleware",

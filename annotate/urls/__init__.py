@@ -15,6 +15,7 @@ from annotate.urls import (
 )
 
 urlpatterns = [
+    *scoring.urlpatterns,  # First, since patterns are tried in order.
     *accounts.urlpatterns,
     *agreement.urlpatterns,
     *crossing.urlpatterns,
@@ -22,7 +23,6 @@ urlpatterns = [
     *judging.urlpatterns,
     *results.urlpatterns,
     *review.urlpatterns,
-    *scoring.urlpatterns,
     *studies.urlpatterns,
     *team.urlpatterns,
     *tokens.urlpatterns,

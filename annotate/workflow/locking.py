@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from enum import IntEnum
-from pathlib import Path
-from typing import Any, BinaryIO
+from io import FileIO
+from typing import Any
 
 from django.core.files import locks
 from django.db import DatabaseError, connection, transaction
@@ -112,5 +112,5 @@ def holding(task: Task, *, shared: bool = False, wait: bool = True) -> Iterator[
                     cursor.execute(f"SELECT pg_advisory_unlock{sharing}(%s)", [task.value])
 
 
-def _lock_file(name: str) -> BinaryIO:
-    return Path(f"{connection.settings_dict['NAME']}-{name}").open("ab", buffering=0)
+def _lock_file(name: str) -> FileIO:
+    return FileIO(f"{connection.settings_dict['NAME']}-{name}", "a")

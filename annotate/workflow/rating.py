@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from annotate.agreement.final import State
 from annotate.models import Member, Rating, Reveal, Seat, bulk
-from annotate.models.prepared import One, prepared
+from annotate.models.prepared import One, insert, prepared
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import settle
 from rubrics.errors import Refusal
@@ -69,7 +69,7 @@ def record_rating(*, member: Member, ticket: int, answer: Answer, revision: int 
             item, gold = earlier.item, earlier.gold
             blind = earlier.blind and not member.reviews and item.state != State.SETTLED
         check_scores(study.rubric, answer.scores, fresh_account=item.fresh_account)
-        rating = Rating.objects.create(
+        rating = Rating(
             item=item,
             rater=member.rater,
             rubric_version=study.rubric_version,
@@ -82,6 +82,7 @@ def record_rating(*, member: Member, ticket: int, answer: Answer, revision: int 
             blind=blind,
             gold=gold,
         )
+        insert(rating)
         item.run.study = study
         settle(item.run, [item])
         return rating
