@@ -6,7 +6,7 @@ from contextlib import suppress
 from annotate.models import Member
 from annotate.reports.progress import Progress, progress_of
 
-RECOUNT_SECONDS = 5  # Other raters shorten the queue too.
+RECOUNT_SECONDS = 15  # Other raters shorten the queue too.
 
 
 def progress_after_save(member: Member, carried: str) -> tuple[Progress, str]:

@@ -9,6 +9,8 @@ from typing import Any
 from django.db import connection
 from django.db.models import Field, Model, QuerySet
 
+_LITERALS = {None: "NULL", False: "FALSE", True: "TRUE"}
+
 
 def insert(
     model: type[Model],
@@ -33,9 +35,16 @@ def insert(
                 for row in rows:
                     copy.write_row((*row, *tail))
         else:
-            marks = ", ".join(["%s"] * len(fields + rest))
+            # sqlite3 looks for an adapter each time that it binds None or a bool.
+            spelt = [_LITERALS[value] if _is_literal(value) else "%s" for value in tail]
+            bound = [value for value in tail if not _is_literal(value)]
+            marks = ", ".join(["%s"] * len(fields) + spelt)
             statement = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
-            cursor.executemany(statement, [(*row, *tail) for row in rows])
+            cursor.executemany(statement, [(*row, *bound) for row in rows])
+
+
+def _is_literal(value: object) -> bool:
+    return value is None or isinstance(value, bool)
 
 
 def update(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -68,8 +68,11 @@ def show_item(request: Request, item: Item, answer: Answer | None, **context: An
         "answer": answer or Answer(scores=(), path=item.path),
         "examples_url": reverse("examples", args=[study.slug]),
     }
-    page = "scoring/score.html"
-    return render(request, f"{page}#bench" if request.htmx else page, context)
+    if not request.htmx:
+        return render(request, "scoring/score.html", context)
+    if token := request.POST.get("csrfmiddlewaretoken"):
+        context["csrf_token"] = token  # Just checked, and quicker than masking a new one.
+    return render(request, "scoring/score.html#bench", context)
 
 
 def go_to(request: Request, name: str) -> HttpResponse:

@@ -35,7 +35,7 @@ def route_run(run: Run, only: Iterable[ItemQuerySet] | None = None) -> None:
     Each batch is its own transaction, so call it inside `writing` unless the run is still hidden.
     """
     seen = _seen_by_reviewers(run) if run.judge_id and run.ready else set()
-    for batch in run.items.in_batches() if only is None else only:
+    for batch in Item.objects.filter(run=run).in_batches() if only is None else only:
         with writing(run.study):
             _route(run, list(batch.annotate(baseline_verdict=F("baseline__verdict"))))
     if run.judge_id:

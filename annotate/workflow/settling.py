@@ -6,7 +6,6 @@ is never stale.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -97,7 +96,7 @@ def _reseat(run: Run, items: Sequence[Item], scored: set[int]) -> None:
         bulk.delete_ids(Seat, surplus)
     new = [
         (item.pk, item.ticket, item.pk in scored and item.pk not in hidden)
-        for item in sorted(items, key=attrgetter("ticket"))  # The index fills faster in order.
+        for item in items
         for _ in range(vacancies[item.pk])
     ]
     if new:

@@ -27,7 +27,7 @@ def test_a_save_takes_the_same_few_queries_however_long_the_queue(study, evaluat
         data = form(client.get(SCORE))
         with CaptureQueriesContext(connection) as queries:
             assert client.post(SCORE, data, headers=HTMX)["Draft-Saved"]
-        counts.append(len([q for q in queries if "SAVEPOINT" not in q["sql"]]))
+        counts.append(len(queries))
     assert counts[0] == counts[1] <= 20
 
 
