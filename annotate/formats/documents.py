@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -17,6 +18,7 @@ Entry = tuple[str, Json]
 
 _OPENING = re.compile(r'\s*(?:(?://|#).{0,200}\n)?(?:\{\s*["}\']|\[\s*[\[\]{])')
 _SPACE = re.compile(r"\s*")
+_LIST, _COMMA = re.compile(r"\s*\[\s*"), re.compile(r"\s*,\s*")
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _TOO_DEEP = f"The file is over the limit of {limits.NESTING} levels of nesting."
 
@@ -28,6 +30,8 @@ def matches(text: str) -> bool:
 def entries(text: str, problems: Problems) -> list[Entry]:
     """The lines of a JSONL file, the members of a JSON list, or the one object of a file."""
     limits.check_shape(rows=text.count("\n{"))
+    if text.count(",") >= limits.ROWS:
+        limits.check_shape(rows=_count_members(text))
     values = list(_values(text if "\n" in text else text.replace("\r", "\n"), problems))
     if len(values) == 1 and isinstance(values[0][1], list):
         values = numbered(values[0][1])
@@ -59,6 +63,16 @@ def embedded(value: Any) -> Any:
         return _DECODER.decode(value)
     except (ValueError, RecursionError):
         return value
+
+
+def _count_members(text: str) -> int:
+    """Of a file that is one list, as far as the limit and without keeping any."""
+    count, ahead = 0, _LIST.match(text)
+    with suppress(ValueError, RecursionError):  # `_values` says what is wrong.
+        while ahead and count <= limits.ROWS:
+            ahead = _COMMA.match(text, _DECODER.raw_decode(text, ahead.end())[1])
+            count += 1
+    return count
 
 
 def _values(text: str, problems: Problems) -> Iterator[tuple[str, Any]]:

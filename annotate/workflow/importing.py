@@ -10,6 +10,7 @@ from annotate.formats.problems import in_file
 from annotate.formats.records import Reading
 from annotate.models import Item, Rater, Rating, Response, Run, Seat, Study, User, bulk
 from annotate.models.items import BATCH
+from annotate.models.studies import THRESHOLDS
 from annotate.workflow.events import record_event
 from annotate.workflow.import_plan import ImportOptions as ImportOptions
 from annotate.workflow.import_plan import RunPlan, records_by_run
@@ -116,12 +117,16 @@ def import_reading(
             raise Refusal(_OVERTAKEN)
         total, done = sum(len(plan.added) + len(plan.ratings) for plan in plans), 0
         known = list(study.raters.values_list("pk", flat=True))
+        thresholds = _thresholds(study)
         try:
             with bulk.roomy_cache():
                 for plan in plans:
                     for stored in _store(study, plan, options, first=plans[0]):
                         progress(done := done + stored, total)
-            _publish(study, plans, reading.chosen, by)
+            with writing(study):
+                if _thresholds(study) != thresholds:  # An owner changed them meanwhile.
+                    _route_afresh(*(plan.run for plan in plans if plan.run))
+                _publish(study, plans, reading.chosen, by)
         except BaseException:
             if not extends:
                 _take_back(study, plans, known)
@@ -208,6 +213,10 @@ def _publish(
                 record_event(study=study, by=by, action="imported", detail=detail)
     for run in new:
         run.ready = True
+
+
+def _thresholds(study: Study) -> list[float]:
+    return [getattr(study, name) for name in THRESHOLDS]
 
 
 def _take_back(study: Study, plans: list[RunPlan], known_raters: list[int]) -> None:

@@ -4,7 +4,8 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from annotate.models import Item, Rating, Seat
+from annotate.models import Item, Member, Rating, Seat
+from annotate.workflow.seating import take_seat
 from rubrics.verdict import verdict
 from tests.build import SAMPLES, add_run, add_sample, join, make_study, response, rule
 from tests.chromium import LAPTOP, PHONE, assert_accessible
@@ -247,3 +248,20 @@ def test_the_anchors_as_written_fit_a_laptop(outside, colleague, page_for):
     page = page_for(join(study, "Eve"))
     page.goto(SCORE)
     assert_nothing_but_the_response_scrolls(page)
+
+
+def test_a_gold_item_looks_like_any_other_and_the_end_says_what_is_held(db, page_for):
+    study = make_study(gold_share=1.0, raters_wanted=1)
+    run = add_run(study, [response("gold", judge=(3, 0, 3))], "secret-run")
+    rule(join(study, "Rae", "reviewer"), run.items.get(), (3, 0, 3), "secret", is_gold=True)
+    add_run(study, [response(n) for n in range(2)], "secret-too")
+    take_seat(member=Member.objects.get())
+    page, shapes = page_for(join(study, "Eve")), []
+    page.goto(SCORE)
+    for _ in range(2):
+        assert "secret" not in page.content()
+        shapes.append(page.inner_text(".score-fields") + page.inner_text(".actions"))
+        save(page, "333")
+    assert shapes[0] == shapes[1]
+    assert [rating.gold for rating in Rating.objects.by_people().order_by("pk")] == [True, False]
+    expect(page.locator("h1")).to_have_text("Waiting on 1 item that others hold")

@@ -96,3 +96,8 @@ def test_any_file_is_read_or_refused_and_never_crashes(text):
         assert read(text.encode(), name="f", rubric=built_in("ct-restated")).responses
     except Refusal as refusal:
         assert str(refusal).startswith("f: ")  # noqa: PT017
+
+
+def test_a_json_list_past_the_row_limit_is_refused_before_it_is_built(refusal, monkeypatch):
+    monkeypatch.setattr(limits, "ROWS", 3)
+    assert "limit of 3 rows" in refusal("[" + '{"query": "q"}, ' * 4 + "never read")
