@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from annotate.formats.problems import some
 from annotate.formats.records import ResponseRecord
-from annotate.models import Rating, Response, Run
+from annotate.models import Rater, Rating, Response, Run
+from annotate.models.items import BATCH
 from rubrics.errors import Refusal
 
 # A record's attribute, and where it is stored.
@@ -43,7 +44,7 @@ def compare(run: Run | None, records: list[ResponseRecord], *, has_texts: bool) 
 
 
 def _compare_texts(run: Run, records: list[ResponseRecord]) -> Changes:
-    stored, (rated, seen_by_people) = _stored(run), _rated(run)
+    stored, rated, seen_by_people = _as_stored(run, [record.key for record in records])
     changes, left = Changes(), []
     conflicts: list[ResponseRecord] = []
     rewritten: list[ResponseRecord] = []
@@ -99,20 +100,22 @@ def _rewrites(old: ResponseRecord, new: ResponseRecord) -> bool:
     )
 
 
-def _stored(run: Run) -> dict[str, tuple[int, ResponseRecord]]:
-    rows = Response.objects.filter(item__run=run).values_list("item", *_STORED.values())
-    return {
-        values[0]: (item, ResponseRecord(place="", **dict(zip(_STORED, values, strict=True))))
-        for item, *values in rows.iterator()
-    }
-
-
-def _rated(run: Run) -> tuple[set[int], set[int]]:
-    """The items that anyone has scored, and those that a person has."""
-    ratings = Rating.objects.filter(item__run=run)
-    by_people = set(ratings.by_people().values_list("item", flat=True))
-    by_people.update(run.items.exclude(ruling=None).values_list("pk", flat=True))
-    return by_people.union(ratings.values_list("item", flat=True)), by_people
+def _as_stored(
+    run: Run, keys: list[str]
+) -> tuple[dict[str, tuple[int, ResponseRecord]], set[int], set[int]]:
+    """Those items by key; the ones that anyone has scored; and the ones that a person has."""
+    stored, rated, by_people = {}, set[int](), set[int]()
+    for start in range(0, len(keys), BATCH):
+        items = run.items.filter(key__in=keys[start : start + BATCH])
+        rows = Response.objects.filter(item__in=items)
+        for item, ruling, *values in rows.values_list("item", "item__ruling", *_STORED.values()):
+            record = ResponseRecord(place="", **dict(zip(_STORED, values, strict=True)))
+            stored[record.key] = item, record
+            if ruling:
+                by_people.add(item)
+        for item, kind in Rating.objects.filter(item__in=items).values_list("item", "rater__kind"):
+            (by_people if kind == Rater.Kind.PERSON else rated).add(item)
+    return stored, rated | by_people, by_people
 
 
 def _require_items(run: Run, records: list[ResponseRecord]) -> None:
