@@ -72,6 +72,14 @@ def test_label_studio_gives_the_same_scores_as_the_csv_and_no_rating_for_a_skip(
     assert theirs == ours
 
 
+def test_an_export_made_by_label_studio_itself_gives_the_same_scores(reading):
+    theirs, ours = (
+        {r.text: sorted(a.scores for a in r.ratings) for r in reading(Path(name)).responses}
+        for name in ("label-studio-1.23.json", "two-raters.csv")
+    )
+    assert theirs == ours
+
+
 def test_a_label_studio_prediction_is_a_models_rating(reading):
     result = [{"from_name": "context", "value": {"choices": ["0 - Empty"]}}]
     task = {"id": 9, "data": {"id": "a", "prompt": "q", "answer": "r", "context": "3 bugs"}}
