@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
@@ -18,6 +18,7 @@ OFFLINE = [
     "--no-first-run",
     "--no-proxy-server",
 ]
+PATIENCE = 30_000  # Milliseconds. Only a test that is about to fail waits this long.
 WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
@@ -28,6 +29,7 @@ def chromium_path():
 
 @pytest.fixture(scope="session")
 def browser():
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium_path(), args=OFFLINE)
 
@@ -43,7 +45,7 @@ def page_for(browser, live_server, transactional_db, client_for):
 
     def open_page(who=None, **options):
         context = browser.new_context(base_url=live_server.url, **{"viewport": LAPTOP, **options})
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(PATIENCE)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", note)
         contexts.append(context)

@@ -76,7 +76,7 @@ def score_everything(page, scores):
         page.wait_for_load_state()
         expect(page.locator("[aria-busy]")).to_have_count(0)
         page.keyboard.type(scores[query] + "\n")
-        expect(page.get_by_role("heading", name=query)).to_have_count(0, timeout=30_000)
+        expect(page.get_by_role("heading", name=query)).to_have_count(0)
     expect(page.locator("h1")).to_have_text("You are done")
 
 
@@ -88,7 +88,7 @@ def rule_and_export(reviewer):
     expect(reviewer.locator(".dimension.open")).to_contain_text("Context")
     reviewer.wait_for_load_state()
     reviewer.keyboard.type("0Nobody has confirmed.\n")
-    expect(reviewer.locator("h1")).to_have_text("Nothing needs a ruling", timeout=30_000)
+    expect(reviewer.locator("h1")).to_have_text("Nothing needs a ruling")
     reviewer.get_by_role("link", name="Overview").first.click()
     reviewer.get_by_role("link", name="Export").click()
     reviewer.check("[name=what][value=scores]")

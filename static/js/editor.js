@@ -13,9 +13,11 @@ function show(index = shown) {
   for (const line of preview.querySelectorAll("[data-path]")) line.hidden = line.dataset.path !== path;
 }
 
-sheet.addEventListener("focusin", ({ target }) => {
-  show(Number(target.closest("[data-previews]")?.dataset.previews ?? shown));
-});
+function followFocus() {
+  show(Number(document.activeElement.closest("[data-previews]")?.dataset.previews ?? shown));
+}
+
+sheet.addEventListener("focusin", followFocus);
 for (const type of ["click", "focusin"]) {
   preview.addEventListener(type, ({ target }) => {
     const dimension = target.closest(".dimension");
@@ -26,4 +28,9 @@ preview.addEventListener("htmx:afterSwap", () => show());
 sheet.addEventListener("input", () => { unpublished = true; });
 sheet.addEventListener("submit", () => { unpublished = false; });
 addEventListener("beforeunload", (event) => { if (unpublished) event.preventDefault(); });
-show();
+// On a slow connection, typing may have begun before the scripts arrived.
+addEventListener("load", () => {
+  const fields = [...sheet.querySelectorAll("[type=text], textarea")];
+  if (fields.some((field) => field.value !== field.defaultValue)) sheet.dispatchEvent(new Event("input"));
+});
+followFocus();

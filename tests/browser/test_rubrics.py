@@ -28,6 +28,17 @@ def test_a_reviewer_turns_context_into_clarity_as_a_branch(page_for, reviewer):
     assert [change.place for change in found.changes if change.kind != "about"] == ["C: name"]
 
 
+def test_the_preview_catches_up_with_typing_that_began_before_the_scripts_came(page_for, reviewer):
+    page, held = page_for(reviewer), []
+    page.route("**/editor.js", lambda route: held.append(route))
+    page.goto("/rubrics/edit/?from=ct-restated@2.3", wait_until="commit")
+    page.get_by_role("group", name="Dimension 2").get_by_label("Name", exact=True).fill("Clarity")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(page.locator("#preview .dimension.open")).to_contain_text("Clarity")
+
+
 def test_a_rubric_is_written_from_nothing(page_for, reviewer):
     page = page_for(reviewer)
     page.goto("/rubrics/edit/")

@@ -17,6 +17,7 @@ def test_a_dropped_file_is_corrected_imported_and_downloaded(page_for, owner):
     assert_accessible(page)
     page.evaluate(DROP, "asked,said\nWhy?,<b>Because.</b>")
     expect(page.get_by_text("No column was found for the query or the response")).to_be_visible()
+    page.wait_for_load_state()
     page.get_by_label("Query", exact=True).select_option(label="asked")
     expect(page.get_by_text("No column was found for the response")).to_be_visible()
     page.get_by_label("Response", exact=True).select_option(label="said")

@@ -29,7 +29,7 @@ def save(page, keys="", last="Enter"):
     shown = page.locator(f"[name=ticket][value='{page.input_value('[name=ticket]')}']")
     page.keyboard.type(keys)
     page.keyboard.press(last)
-    expect(shown).to_have_count(0, timeout=15_000)
+    expect(shown).to_have_count(0)
     page.wait_for_load_state()
     expect(page.locator("[aria-busy]")).to_have_count(0)
 
