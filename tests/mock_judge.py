@@ -47,7 +47,7 @@ def marks(*, path="normal", confidence=0.9, **scores):
 
 def fails(status, message="No.", *, code=None, **headers):
     body = json.dumps({"error": {"message": message, "code": code}})
-    return Answer(body, status, {"retry-after-ms": "1", **headers})
+    return Answer(body, status, {"retry-after": "0.001", **headers})
 
 
 class MockJudge(ThreadingHTTPServer):

@@ -1,32 +1,27 @@
-"""Calls to an OpenAI-compatible endpoint. Slow to import: import it when judging starts."""
+"""Have many items scored at once. Slow to import: import it when judging starts."""
 
 import asyncio
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import httpx2
 import msgspec
-import openai
 from anyio.from_thread import start_blocking_portal
 
 from annotate.judge import reply
-from annotate.judge.endpoint import KEY_VARIABLE, Endpoint
+from annotate.judge.calls import TIMED_OUT, Caller, Failed
+from annotate.judge.endpoint import Endpoint
 from annotate.judge.prompt import Message, Prompt
-from rubrics.errors import Refusal
 
 Tag = TypeVar("Tag")
 
-# The library retries rate limits, time-outs and server errors, and honours Retry-After.
-TRANSPORT_RETRIES = 3
 # A reply that arrives but holds no score is paid for, so it gets fewer chances.
 ASKS = 3
 # Bounds an endpoint that trickles bytes, which a time-out between bytes never catches.
 TIMEOUTS_PER_ITEM = 20
 HEARTBEAT_SECONDS = 0.5
-SENT_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 
 
 @dataclass(slots=True)
@@ -49,7 +44,7 @@ def score_all(
     """
     judge, work = _Judge(endpoint, model, prompt), iter(work)
     running: dict[Future[Outcome], Tag] = {}
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(judge.client):
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(judge.caller.http):
         try:
             while True:
                 for tag, messages in islice(work, endpoint.concurrency - len(running)):
@@ -87,37 +82,28 @@ class _Completion(msgspec.Struct):
 
 class _Judge:
     def __init__(self, endpoint: Endpoint, model: str, prompt: Prompt) -> None:
-        self.endpoint, self.model, self.rubric = endpoint, model, prompt.rubric
-        self.client = _connect(endpoint)
+        self.endpoint, self.rubric = endpoint, prompt.rubric
         shape = {"name": "scores", "strict": True, "schema": prompt.schema}
-        self.options: dict[str, Any] = {
-            "temperature": 0,
-            "response_format": {"type": "json_schema", "json_schema": shape},
-        }
+        response_format = {"type": "json_schema", "json_schema": shape}
+        options = {"temperature": 0, "response_format": response_format}
+        self.caller = Caller(endpoint, model, options)
 
     async def score(self, messages: list[Message]) -> Outcome:
         outcome = Outcome()
         try:
             async with asyncio.timeout(self.endpoint.timeout * TIMEOUTS_PER_ITEM):
                 await self._ask_until_readable(messages, outcome)
-        except (TimeoutError, openai.APITimeoutError):
-            outcome.failure = "The endpoint timed out."
-        except openai.APIConnectionError as error:
-            if isinstance(error.__cause__, httpx2.ConnectError):
-                raise Refusal(
-                    f"The judge's endpoint {self.endpoint.base_url} cannot be reached: "
-                    f"{error.__cause__}. Check the address, and that it is running."
-                ) from None
-            outcome.failure = "The connection was lost."
-        except openai.APIStatusError as error:
-            outcome.failure = self._explain(error)
+        except TimeoutError:
+            outcome.failure = TIMED_OUT
+        except Failed as failure:
+            outcome.failure = str(failure)
         return outcome
 
     async def _ask_until_readable(self, messages: list[Message], outcome: Outcome) -> None:
         asking = messages
         for _ in range(ASKS):
             try:
-                text = _text(await self._post(asking), outcome)
+                text = _text(await self.caller.complete(asking), outcome)
                 outcome.judgement, outcome.failure = reply.read(self.rubric, text), ""
                 return
             except reply.Unreadable as fault:
@@ -128,46 +114,6 @@ class _Judge:
                     *messages[:-1],
                     {"role": "user", "content": messages[-1]["content"] + again},
                 ]
-
-    async def _post(self, messages: list[Message]) -> bytes:
-        options = dict(self.options)
-        body = {"model": self.model, "messages": messages, **options}
-        try:
-            return await self.client.post("/chat/completions", body=body, cast_to=bytes)
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            # Reasoning models take no temperature, and some servers no schema. They say which.
-            unsupported = [name for name in options if name in error.response.text]
-            if not unsupported:
-                raise
-        for name in unsupported:
-            self.options.pop(name, None)
-        return await self._post(messages)
-
-    def _explain(self, error: openai.APIStatusError) -> str:
-        """In our own words: an endpoint's message can quote the key, whole or in part."""
-        status = error.status_code
-        where = f"The judge's endpoint {self.endpoint.base_url}"
-        if status in (401, 403):
-            advice = f"Check {KEY_VARIABLE}."
-            if not self.endpoint.gets_key:
-                advice = "The key is sent only to the endpoint that the administrator set."
-            raise Refusal(f"{where} refused access (HTTP {status}). {advice}") from None
-        if status == 402 or error.code == "insufficient_quota":
-            raise Refusal(f"{where} says that the account has no credit left.") from None
-        if status in (404, 405) or error.code == "model_not_found":
-            raise Refusal(
-                f"{where} has no model {self.model!r}, or is not an OpenAI-compatible address "
-                f"(HTTP {status}). Most such addresses end in /v1."
-            ) from None
-        if status < 400:
-            raise Refusal(
-                f"{where} redirects, which is never followed. Set its final address."
-            ) from None
-        if status == 429:
-            return "The endpoint's rate limit was reached."
-        if status < 500:
-            return f"The endpoint rejected the request (HTTP {status}): too long, or no such model?"
-        return f"The endpoint failed (HTTP {status})."
 
 
 def _text(body: bytes, outcome: Outcome) -> str:
@@ -185,28 +131,3 @@ def _text(body: bytes, outcome: Outcome) -> str:
     if choice.finish_reason == "length":
         raise reply.Unreadable("it was cut off")
     return choice.message.content or ""
-
-
-def _connect(endpoint: Endpoint) -> openai.AsyncOpenAI:
-    key = endpoint.key()
-
-    async def keep_to_our_headers(request: httpx2.Request) -> None:
-        # The library adds keys and headers from OPENAI_* variables, meant for another service.
-        for name in set(request.headers) - SENT_HEADERS:
-            del request.headers[name]
-        if key:
-            request.headers["authorization"] = f"Bearer {key}"
-
-    return openai.AsyncOpenAI(
-        base_url=endpoint.base_url,
-        api_key="replaced on each request",
-        timeout=endpoint.timeout,
-        max_retries=TRANSPORT_RETRIES,
-        http_client=httpx2.AsyncClient(
-            follow_redirects=False,
-            # A proxy from the environment can tunnel https, but would read a key sent over http.
-            trust_env=endpoint.base_url.startswith("https:"),
-            limits=httpx2.Limits(max_connections=endpoint.concurrency),
-            event_hooks={"request": [keep_to_our_headers]},
-        ),
-    )

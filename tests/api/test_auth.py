@@ -72,6 +72,6 @@ def test_a_token_is_shown_once_and_stored_as_a_hash(study, owner, page_for):
 def test_pages_are_served_without_loading_the_api_or_the_judges_client():
     script = (
         "import sys, annotate.project.wsgi, annotate.project.urls;"
-        "print({'ninja', 'pydantic', 'openai'} & sys.modules.keys())"
+        "print({'ninja', 'pydantic', 'httpx2'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -1,10 +1,11 @@
 import logging
 import threading
 import traceback
+from types import SimpleNamespace
 
 import pytest
 
-from annotate.judge import client
+from annotate.judge import calls, client
 from annotate.judge.endpoint import KEY_VARIABLE, Endpoint
 from annotate.judge.prompt import Case, Prompt
 from rubrics.errors import Refusal
@@ -30,7 +31,7 @@ FAILURES = {
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+    monkeypatch.setattr(calls, "FIRST_PAUSE", 0.001)
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
 
 
@@ -62,6 +63,22 @@ def test_a_lasting_failure_is_no_score(failure):
     assert outcome.judgement is None
     assert failure in outcome.failure
     assert 1 < len(mock.calls) <= 4
+
+
+@pytest.mark.parametrize(
+    ("asked", "least", "most"), [("7", 7, 7), ("1e9", 120, 120), ("nan", 0, 1), ("soon", 0, 1)]
+)
+def test_a_rate_limit_is_waited_out_as_asked_within_reason(asked, least, most, monkeypatch):
+    pauses = []
+
+    async def sleep(seconds):
+        pauses.append(seconds)
+
+    monkeypatch.setattr(calls, "asyncio", SimpleNamespace(sleep=sleep))
+    with MockJudge(fails(429, **{"retry-after": asked})) as mock:
+        assert score(mock).judgement
+    [pause] = pauses
+    assert least <= pause <= most
 
 
 def test_a_second_ask_says_what_was_wrong_and_both_are_counted():
@@ -107,6 +124,11 @@ def test_an_endpoint_that_is_not_running_stops_the_work():
         score(stopped)
 
 
+def test_a_mistyped_address_is_refused_before_any_call():
+    with pytest.raises(Refusal, match="is not an address"):
+        score(SimpleNamespace(url="http://127.0.0.256/v1"))
+
+
 def test_a_redirect_is_not_followed():
     with MockJudge() as other:
         moved = fails(307, location=f"{other.url}/chat/completions")
@@ -122,9 +144,7 @@ def test_a_redirect_is_not_followed():
 def test_only_our_key_is_sent_and_only_to_the_endpoint(key, gets_key, sent, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, key)
     with MockJudge() as mock, MockJudge() as other:
-        for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
-            monkeypatch.setenv(f"OPENAI_{name}", "foreign")
-        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: foreign\nAuthorization: foreign")
+        monkeypatch.setenv("OPENAI_API_KEY", "foreign")
         for name in ("OPENAI_BASE_URL", "http_proxy"):
             monkeypatch.setenv(name, other.url)
         monkeypatch.setenv("no_proxy", "")
