@@ -1,1 +1,3 @@
 """Who scored what."""
+
+__version__ = "1.0.0"

@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from annotate import __version__
 from rubrics.errors import Refusal
 
 SETTINGS = "annotate.project.settings"
@@ -22,9 +23,7 @@ def main() -> None:
         print(usage())
         return
     if sys.argv[1:] == ["--version"]:
-        from importlib.metadata import version
-
-        print(version("colleague-test"))
+        print(__version__)
         return
     gc.set_threshold(20_000)  # At the default, a sixth of the start goes on collecting nothing.
     # The matrices here are small: a thread per core in each process only slows the start.

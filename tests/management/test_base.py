@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
+from annotate import __version__
 from annotate.models import Study
 from tests.build import SAMPLES, add_run
 from tests.installations import refusal_of
@@ -44,3 +45,7 @@ def test_bad_input_is_one_plain_line(installation, tmp_path):
     (tmp_path / "empty.csv").touch()
     errors = refusal_of(installation, "agreement", tmp_path / "empty.csv")
     assert errors == "Error: empty.csv: The file is empty.\n"
+
+
+def test_a_checkout_that_is_not_installed_knows_its_version(installation):
+    assert installation.run("--version").strip() == __version__

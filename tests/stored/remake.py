@@ -6,19 +6,18 @@ Run it for each release that changes a model, and keep the earlier files. The te
 import gzip
 import sqlite3
 import tempfile
-import tomllib
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.servers import MANAGE, Installation
+from annotate import __version__
+from benchmarks.servers import Installation
 
 STORED = Path(__file__).parent
 STUDY = "Stored"
 
 
 def main():
-    version = tomllib.loads(MANAGE.with_name("pyproject.toml").read_text())["project"]["version"]
-    backup = STORED / f"backup-{version}.zip"
+    backup = STORED / f"backup-{__version__}.zip"
     backup.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         installation = Installation(Path(folder))
@@ -29,7 +28,7 @@ def main():
         with closing(sqlite3.connect(Path(folder, "colleague.sqlite3"))) as database:
             database.execute("VACUUM INTO ?", [f"{folder}/whole"])
         packed = gzip.compress(Path(folder, "whole").read_bytes())
-    (STORED / f"database-{version}.sqlite3.gz").write_bytes(packed)
+    (STORED / f"database-{__version__}.sqlite3.gz").write_bytes(packed)
 
 
 if __name__ == "__main__":
