@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Field, Model, QuerySet
+
+Fields = Sequence["Field[Any, Any]"]
 
 _LITERALS = {None: "NULL", False: "FALSE", True: "TRUE"}
 
@@ -26,11 +28,9 @@ def insert(
     tail = [
         field.get_db_prep_save(shared.get(field.name, field.get_default()), into) for field in rest
     ]
-    columns = ", ".join(map(_column, fields + rest))
-    table = into.ops.quote_name(model._meta.db_table)
     with into.cursor() as cursor:
         if into.vendor == "postgresql":
-            statement = f"COPY {table} ({columns}) FROM STDIN"
+            statement = f"COPY {_target(model, fields + rest)} FROM STDIN"
             with into.wrap_database_errors, cursor.copy(statement) as copy:
                 for row in rows:
                     copy.write_row((*row, *tail))
@@ -38,42 +38,42 @@ def insert(
             # sqlite3 looks for an adapter each time that it binds None or a bool.
             spelt = [_LITERALS[value] if _is_literal(value) else "%s" for value in tail]
             bound = [value for value in tail if not _is_literal(value)]
-            marks = ", ".join(["%s"] * len(fields) + spelt)
-            statement = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
+            statement = insertion(model, fields + rest, ["%s"] * len(fields) + spelt)
             cursor.executemany(statement, [(*row, *bound) for row in rows])
+
+
+def insertion(model: type[Model], fields: Fields, values: Sequence[str]) -> str:
+    """The statement that adds one row. `values` has the SQL for each field."""
+    return f"INSERT INTO {_target(model, fields)} VALUES ({', '.join(values)})"
 
 
 def _is_literal(value: object) -> bool:
     return value is None or isinstance(value, bool)
 
 
-def update(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def update(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
     """Each row holds database-ready values for `names`, then its primary key.
 
-    Rows with the same values share a statement, and thousands of items have few outcomes.
+    Rows with the same values share a statement, and thousands of items have few outcomes. A row
+    that has its values already is not written, which on PostgreSQL would copy it in every index.
     """
     alike = defaultdict(list)
-    for *values, pk in rows:
-        alike[tuple(values)].append(pk)
+    for row in rows:
+        alike[row[:-1]].append(row[-1])
     by_name = {field.name: field for field in model._meta.concrete_fields}
-    changes = ", ".join(f"{_column(by_name[name])} = %s" for name in names)
-    _for_ids(f"UPDATE {{}} SET {changes}", model, alike)
+    columns = [_column(by_name[name]) for name in names]
+    changes = ", ".join(f"{column} = %s" for column in columns)
+    differs = "IS DISTINCT FROM" if connection.vendor == "postgresql" else "IS NOT"
+    is_stale = f"({', '.join(columns)}) {differs} ({', '.join(['%s'] * len(columns))})"
+    statement = f"UPDATE {_table(model)} SET {changes} WHERE {is_stale} AND {_has_id(model)}"
+    with connection.cursor() as cursor:
+        for values, ids in alike.items():
+            cursor.execute(statement, (*values, *values, _listed(ids)))
 
 
 def delete_ids(model: type[Model], ids: list[int]) -> None:
-    _for_ids("DELETE FROM {}", model, {(): ids})
-
-
-def _for_ids(action: str, model: type[Model], ids: Mapping[tuple[Any, ...], list[int]]) -> None:
-    """Run the statement once for each set of values, on the rows that have those ids."""
-    table, pk = connection.ops.quote_name(model._meta.db_table), _column(model._meta.pk)
-    on_postgresql = connection.vendor == "postgresql"
-    among = "= ANY(%s)" if on_postgresql else "IN (SELECT value FROM json_each(%s))"
-    rows = [(*values, pks if on_postgresql else json.dumps(pks)) for values, pks in ids.items()]
-    statement = f"{action.format(table)} WHERE {pk} {among}"
     with connection.cursor() as cursor:
-        for row in rows:
-            cursor.execute(statement, row)
+        cursor.execute(f"DELETE FROM {_table(model)} WHERE {_has_id(model)}", [_listed(ids)])
 
 
 def delete(rows: QuerySet[Any]) -> None:
@@ -96,11 +96,34 @@ def roomy_cache() -> Iterator[None]:
 
 
 def analyze(*models: type[Model]) -> None:
-    """Until it is told that a table has grown, PostgreSQL plans as if it were still small."""
+    """Until it is told that a table has grown, PostgreSQL plans as if it were still small.
+
+    The sample is a rough one. With the columns named, autovacuum still takes its own afterwards.
+    """
     if connection.vendor == "postgresql":
-        tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
-        with connection.cursor() as cursor:
+        tables = ", ".join(_target(model, model._meta.concrete_fields) for model in models)
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL default_statistics_target = 5")
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+
+
+def _has_id(model: type[Model]) -> str:
+    """A condition that takes one parameter, from `_listed`."""
+    on_postgresql = connection.vendor == "postgresql"
+    among = "= ANY(%s)" if on_postgresql else "IN (SELECT value FROM json_each(%s))"
+    return f"{_column(model._meta.pk)} {among}"
+
+
+def _listed(ids: list[int]) -> object:
+    return ids if connection.vendor == "postgresql" else json.dumps(ids)
+
+
+def _target(model: type[Model], fields: Fields) -> str:
+    return f"{_table(model)} ({', '.join(map(_column, fields))})"
+
+
+def _table(model: type[Model]) -> str:
+    return connection.ops.quote_name(model._meta.db_table)
 
 
 def _column(field: "Field[Any, Any]") -> str:

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators
+
+from annotate.models import bulk
 
 Row = TypeVar("Row")
 
@@ -82,11 +84,8 @@ def insert(instance: Model) -> None:
 
 @cache
 def _insertion(model: type[Model]) -> tuple[list[Any], str]:
-    meta, quote = model._meta, connection.ops.quote_name
-    fields = [field for field in meta.concrete_fields if field is not meta.pk]
-    columns = ", ".join(quote(str(field.column)) for field in fields)
-    marks = ", ".join(["%s"] * len(fields))
-    return fields, f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks}) RETURNING id"
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    return fields, bulk.insertion(model, fields, ["%s"] * len(fields)) + " RETURNING id"
 
 
 def _cursor() -> Any:

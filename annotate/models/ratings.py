@@ -88,8 +88,12 @@ class SeatQuerySet(models.QuerySet["Seat"]):
 class Seat(models.Model):
     """One rating that is still wanted. Rating uses the seat up, so no item gets too many."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
-    item = models.ForeignKey(Item, models.CASCADE, related_name="seats")
+    # Both are copied from an item under the study's lock. Checking them again, row by row, took
+    # PostgreSQL as long as storing all the rows of an import.
+    study = models.ForeignKey(
+        Study, models.CASCADE, related_name="+", db_index=False, db_constraint=False
+    )
+    item = models.ForeignKey(Item, models.CASCADE, related_name="seats", db_constraint=False)
     ticket = models.BigIntegerField()  # The item's.
     holder = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="+", db_index=False)
     expires_at = models.DateTimeField(null=True)

@@ -26,12 +26,14 @@ RATING_FIELDS = (
 
 def add_responses(run: Run, records: Sequence[ResponseRecord]) -> None:
     newest = Item.objects.aggregate(pk=Max("pk", default=0))["pk"]
-    bulk.insert(Item, ITEM_FIELDS, map(_item_row, records), run=run.pk)
+    # Routing sets the vacancies. Starting from the likeliest number saves it rewriting the row.
+    rows = map(_item_row, records)
+    bulk.insert(Item, ITEM_FIELDS, rows, run=run.pk, vacancies=run.raters_wanted)
     # Found by id alone: asked for the run too, PostgreSQL may read all its items for each batch.
     added = Item.objects.filter(pk__gt=newest).values_list("run", "key", "pk")
     ids = {key: pk for run_id, key, pk in added if run_id == run.pk}
-    rows = ((*_response_row(record), ids[record.key]) for record in records)
-    bulk.insert(Response, (*RESPONSE_FIELDS, "item"), rows)
+    texts = ((*_response_row(record), ids[record.key]) for record in records)
+    bulk.insert(Response, (*RESPONSE_FIELDS, "item"), texts)
 
 
 def replace_responses(records: Mapping[int, ResponseRecord]) -> None:
