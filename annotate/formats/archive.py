@@ -1,20 +1,13 @@
 """The ZIP around a workbook or an Inspect log, unpacked within the limits."""
 
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 
 from annotate.formats import limits
+from annotate.formats.zstd import ZstdError, zipfile
 from rubrics.errors import Refusal
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
 
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
 # zipfile stops at a member's declared size, but only after unpacking all that it was asked to read.

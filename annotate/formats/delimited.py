@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from io import StringIO
 from itertools import islice, product
 
 from annotate.formats import limits
@@ -11,41 +12,51 @@ from annotate.formats.problems import Problems
 from annotate.formats.table import HEAD, Table, from_grid, likeness
 
 _SEPARATORS = ",;\t|"
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_FIRST_LINE_END = re.compile(r"\r\n?|\n")
+_LINE_END = re.compile(r"\r\n?|\n")
+_BLOCK = 1 << 16  # Characters.
+_BEFORE_COUNTING = 5000  # Rows. A preview stops short of this, and so reads no further.
 
 csv.field_size_limit(limits.CELL_CHARACTERS)
 
 
 def table(text: str, expected: Collection[str], problems: Problems) -> Table:
     # An editor that changes a file's line ends changes those inside its cells as well.
-    if line_end := _FIRST_LINE_END.search(text):
-        text = text.replace(line_end[0], "\n")
-    separator = _separator(text, expected)
-    if text.count("\n") > limits.ROWS:
-        rows = islice(_grid(text, separator, problems), limits.ROWS + 2)
-        limits.check_shape(rows=sum(1 for _ in rows) - 1)
-    grid = _grid(text, separator, problems)
-    return from_grid("TSV" if separator == "\t" else "CSV", grid, expected, problems)
+    line_end = found[0] if (found := _LINE_END.search(text)) else "\n"
+    separator = _separator(_lines(text, line_end), expected)
+
+    def grid() -> Iterator[list[str]]:
+        rows = _grid(_lines(text, line_end), separator, problems)
+        yield from islice(rows, _BEFORE_COUNTING)
+        if sum(map(text.count, {line_end[-1], "\n"})) > limits.ROWS:
+            again = _grid(_lines(text, line_end), separator, problems)
+            limits.check_shape(rows=sum(1 for _ in islice(again, limits.ROWS + 2)) - 1)
+        yield from rows
+
+    return from_grid("TSV" if separator == "\t" else "CSV", grid(), expected, problems)
 
 
-def _lines(text: str) -> Iterator[str]:
-    """One at a time, where StringIO would first copy the text at four bytes a character."""
-    return (match[0] for match in _LINE.finditer(text))
+def _lines(text: str, line_end: str) -> Iterator[str]:
+    """A block at a time, since StringIO copies its text at four bytes a character."""
+    start = 0
+    while start < len(text):
+        found = text.find(line_end, start + _BLOCK)
+        end = len(text) if found < 0 else found + len(line_end)
+        yield from StringIO(text[start:end].replace(line_end, "\n"), newline="\n")
+        start = end
 
 
-def _separator(text: str, expected: Collection[str]) -> str:
+def _separator(lines: Iterator[str], expected: Collection[str]) -> str:
     """The one that reveals a header, with a space after it if the header has one throughout."""
-    lines = [line[:100_000] for line in islice(_lines(text), HEAD)]
+    head = [line[:100_000] for line in islice(lines, HEAD)]
     mark, header = max(
-        product(_SEPARATORS, lines), key=lambda trial: likeness(trial[1].split(trial[0]), expected)
+        product(_SEPARATORS, head), key=lambda trial: likeness(trial[1].split(trial[0]), expected)
     )
     return f"{mark} " if header.count(f"{mark} ") == header.count(mark) > 0 else mark
 
 
-def _grid(text: str, separator: str, problems: Problems) -> Iterator[list[str]]:
+def _grid(lines: Iterator[str], separator: str, problems: Problems) -> Iterator[list[str]]:
     number, spaced = 0, separator.endswith(" ")
-    reader = csv.reader(_lines(text), delimiter=separator[0], skipinitialspace=spaced, strict=True)
+    reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=spaced, strict=True)
     try:
         for cells in reader:
             number += 1
@@ -70,6 +81,6 @@ def read_back(data: bytes) -> Iterator[dict[str, str]]:
     """The rows of a file from write_csv, by column, exactly as they were given to it."""
     problems = Problems()
     text = data.decode("utf-8-sig", errors="replace")
-    found = from_grid("CSV", _grid(text, ",", problems), (), problems)
+    found = from_grid("CSV", _grid(_lines(text, "\n"), ",", problems), (), problems)
     yield from (dict(zip(found.columns, cells, strict=True)) for _, cells in found.rows)
     problems.refuse_if_any()

@@ -6,9 +6,17 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def is_storable(text: str) -> bool:
-    return "\0" not in text and (text.isascii() or not _UNSTORABLE.search(text))
+    return "\0" not in text and (text.isascii() or _can_be_encoded(text))
 
 
 def storable(text: str) -> str:
     """PostgreSQL cannot hold a NUL, and UTF-8 cannot hold half of a surrogate pair."""
     return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _can_be_encoded(text: str) -> bool:
+    try:
+        text.encode()  # Much quicker than searching for a surrogate.
+    except UnicodeEncodeError:
+        return False
+    return True

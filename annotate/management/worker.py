@@ -15,7 +15,7 @@ from django.db import connection
 from annotate.management import processes
 
 JOBS_AT_ONCE = 3  # So that an hour of judging does not hold up an import.
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.05
 SWEEP_SECONDS = 30
 RETRY_SECONDS = 2
 GRACE_SECONDS = 5

@@ -11,4 +11,4 @@ class UploadPart(models.Model):
     token = models.CharField(max_length=36)
     name = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
-    data = models.BinaryField()
+    data = models.BinaryField()  # Compressed with Zstandard.

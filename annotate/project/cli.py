@@ -25,7 +25,8 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(__version__)
         return
-    gc.set_threshold(20_000)  # At the default, a sixth of the start goes on collecting nothing.
+    # At the default, a sixth of the start, and more of an import, goes on collecting nothing.
+    gc.set_threshold(50_000)
     # The matrices here are small: a thread per core in each process only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS

@@ -21,7 +21,7 @@ from annotate.workflow.uploads import (
 )
 from rubrics.errors import Refusal
 
-SAMPLED_ROWS = 2000
+SAMPLED_ROWS = 1000
 
 
 @in_study(Role.OWNER)

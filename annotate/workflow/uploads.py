@@ -9,7 +9,6 @@ from typing import IO, Self
 from uuid import UUID, uuid4
 
 from django.db.models import QuerySet
-from django.db.models.functions import Length
 from django.urls import reverse
 from django.utils import timezone
 
@@ -28,9 +27,9 @@ from annotate.workflow.jobs import enqueue, report_progress
 from annotate.workflow.locking import writing
 from rubrics.errors import Refusal
 
-# Up to here an import takes about a second. Beyond it, it is a job, and the preview a sample.
-LARGE = limits.MEGABYTE
-_PART = 4 * limits.MEGABYTE  # Each is a transaction of its own, between which raters keep working.
+# Each part is a transaction of its own, between which raters keep working. A file of one part is
+# imported in about a second. A longer one is a job, and its preview a sample.
+PART_BYTES = limits.MEGABYTE
 _KEPT = timedelta(days=1)
 
 
@@ -56,10 +55,12 @@ class Upload:
 
     @cached_property
     def is_large(self) -> bool:
-        return sum(self.parts.values_list(Length("data"), flat=True)) > LARGE
+        return self.parts.count() > 1
 
     def read(self) -> bytes:
-        return b"".join(self.parts.values_list("data", flat=True))
+        from annotate.formats.zstd import decompress
+
+        return b"".join(map(decompress, self.parts.values_list("data", flat=True)))
 
     def discard(self) -> None:
         with writing(self.study):
@@ -67,10 +68,13 @@ class Upload:
 
 
 def keep_upload(*, study: Study, name: str, file: IO[bytes]) -> Upload:
+    from annotate.formats.zstd import compress  # Most pages and commands read no file.
+
     upload = Upload(study, uuid4())
-    while data := file.read(_PART):
+    while data := file.read(PART_BYTES):
+        packed = compress(data, level=1)  # PostgreSQL's own compression is far slower.
         with writing(study):
-            study.upload_parts.create(token=str(upload.token), name=printable(name), data=data)
+            study.upload_parts.create(token=str(upload.token), name=printable(name), data=packed)
     return upload
 
 

@@ -59,7 +59,7 @@ def test_pasted_rows_work_without_javascript(client, study):
 def test_a_large_file_is_one_job_that_reports_its_progress(
     client, study, uploaded, work_off_jobs, monkeypatch
 ):
-    monkeypatch.setattr(uploads, "LARGE", 10)
+    monkeypatch.setattr(uploads, "PART_BYTES", 10)
     url = uploaded(TWO_RATERS)
     assert client.post(url, {"confirm": ""}).url == client.post(url, {"confirm": ""}).url
     assert "Importing monday.csv" in client.get(reverse("upload", args=[study.slug])).text
@@ -70,7 +70,7 @@ def test_a_large_file_is_one_job_that_reports_its_progress(
 
 
 def test_a_failed_job_leads_back_to_the_preview(client, uploaded, work_off_jobs, monkeypatch):
-    monkeypatch.setattr(uploads, "LARGE", 10)
+    monkeypatch.setattr(uploads, "PART_BYTES", 10)
     url = uploaded(TWO_RATERS.replace(b"3,0,3", b"3,9,3"))
     client.post(url, {"confirm": ""})
     work_off_jobs()

@@ -1,6 +1,5 @@
 """Add a file of responses, and any ratings in it, to a study."""  # noqa: N999
 
-import gc
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -42,7 +41,6 @@ class Command(ServerCommand):
         add("--dry-run", action="store_true", help="say what would be stored, and store nothing")
 
     def handle(self, **options: Any) -> None:
-        gc.set_threshold(50_000)  # Records stay alive, so frequent collections are wasted.
         imported = self.send(options)
         for warning in imported["warnings"]:
             self.stderr.write(f"Warning: {printable(warning)}", str)
