@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import chain, islice
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
@@ -24,11 +23,11 @@ _SHEET_CELL_CHARACTERS = 32_767
 
 def write_csv(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
     """UTF-8 with the mark by which Excel recognises it."""
-    # Neighbouring rows repeat most of their cells, long texts included.
-    spell = lru_cache(maxsize=256, typed=True)(_csv_cell)
-    yield ("\ufeff" + ",".join(map(spell, header)) + "\n").encode()
+    yield ("\ufeff" + ",".join(map(_csv_cell, header)) + "\n").encode()
     for batch in _batches(rows):
-        yield "".join([",".join(map(spell, row)) + "\n" for row in batch]).encode()
+        columns = map(_csv_column, zip(*batch, strict=True))
+        lines = map(",".join, zip(*columns, strict=True))
+        yield "\n".join([*lines, ""]).encode()
 
 
 def write_jsonl(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
@@ -70,6 +69,12 @@ def _batches(rows: Rows) -> Iterator[list[Sequence[Cell]]]:
     remaining = iter(rows)
     while batch := list(islice(remaining, _BATCH)):
         yield batch
+
+
+def _csv_column(cells: Sequence[Cell]) -> Iterator[str]:
+    """Neighbouring rows repeat most of their cells, long texts included, so each is spelt once."""
+    spelt = {cell: _csv_cell(cell) for cell in set(cells)}
+    return map(spelt.__getitem__, cells)
 
 
 def _csv_cell(cell: Cell) -> str:

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotate.agreement.escalation import is_worse, reason_names
 from annotate.formats.names import OTHER, SPELLINGS, plain
 from annotate.formats.table import as_text
 from annotate.formats.writing import WRITERS, Cell
-from annotate.models import Rating, Response, Run
+from annotate.models import Item, Rating, Response, Run
+from annotate.models.prepared import One, prepared
 from rubrics.spec import Scores
 from rubrics.verdict import capped, is_complete, total, verdict
 
@@ -83,27 +84,48 @@ def _rating_rows(run: Run, others: list[str]) -> Iterator[Sequence[Cell]]:
             texts = item.key, item.response__query, item.response__text
             background = _background(run, item, others)
             for r in ratings[item.pk]:
+                rater = raters[r.rater]
                 yield (
-                    *texts, raters[r.rater].name, *r.scores, r.path or item.path, item.category,
-                    r.note, r.confidence, raters[r.rater].kind,
+                    *texts, rater.name, *r.scores, r.path or item.path, item.category,
+                    r.note, r.confidence, rater.kind,
                     *outcome(r.scores, item.fresh_account), r.recorded_verdict,
                     r.patterns.replace(" ", ", "), r.unsure, r.blind, _iso(r.time),
                     *background,
                 )  # fmt: skip
 
 
-def _ratings_of(run: Run, items: list[Any]) -> dict[int, list[Any]]:
-    """The run's judge comes first, since an import takes the first model for the judge."""
-    ratings = Rating.objects.counted().current().filter(item__in=[item.pk for item in items])
+class _Rating(NamedTuple):
+    item: int
+    rater: int
+    scores: Scores
+    path: str
+    note: str
+    confidence: float | None
+    recorded_verdict: str
+    patterns: str
+    unsure: bool
+    blind: bool
+    time: str
+
+
+@prepared
+def _current_ratings(run: One, first: One, last: One) -> QuerySet[Rating, Any]:
+    # Both tables are given the bounds, or PostgreSQL may read all of one for each batch.
+    items = Item.objects.filter(run=run, pk__gte=first, pk__lte=last)
+    ratings = Rating.objects.filter(item__in=items, item__gte=first, item__lte=last)
+    ratings = ratings.counted().current()
     # Making each time a datetime, only to write it as text, took a fifth of the whole export.
     ratings = ratings.annotate(time=Cast("created_at", TextField()))
-    rows = ratings.order_by("item", "rater").values_list(
-        "item", "rater", "scores", "path", "note", "confidence", "recorded_verdict", "patterns",
-        "unsure", "blind", "time", named=True,
-    )  # fmt: skip
-    by_item = defaultdict(list)
-    for rating in sorted(rows, key=lambda rating: rating.rater != run.judge_id):
-        by_item[rating.item].append(rating)
+    return ratings.order_by("item", "rater").values_list(*_Rating._fields)
+
+
+def _ratings_of(run: Run, items: list[Any]) -> dict[int, list[_Rating]]:
+    """The run's judge comes first, since an import takes the first model for the judge."""
+    by_item: dict[int, list[_Rating]] = defaultdict(list)
+    judge, rows = run.judge_id, _current_ratings(run=run.pk, first=items[0].pk, last=items[-1].pk)
+    for rating in map(_Rating._make, rows):
+        others = by_item[rating.item]
+        others.insert(0 if rating.rater == judge else len(others), rating)
     return by_item
 
 
@@ -142,7 +164,7 @@ def _background(run: Run, item: Any, others: list[str]) -> tuple[Cell, ...]:
 def _batches(run: Run, *more: str) -> Iterator[list[Any]]:
     """Each is a query of its own, so that a slow download holds nothing open in the database."""
     items, last = run.items.order_by("pk").values_list(*_ITEM, *more, named=True), 0
-    while batch := list(items.filter(pk__gt=last)[:_BATCH]):
+    while batch := list(items.filter(pk__gt=last, response__pk__gt=last)[:_BATCH]):
         yield batch
         last = batch[-1].pk
 
