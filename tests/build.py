@@ -5,7 +5,8 @@ from pathlib import Path
 from annotate.formats.records import RatingRecord, Reading, ResponseRecord
 from annotate.models import Role, User
 from annotate.workflow.accounts import create_account
-from annotate.workflow.importing import ImportOptions, import_reading
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.importing import import_reading
 from annotate.workflow.rating import Answer, record_rating
 from annotate.workflow.ruling import edition, record_ruling
 from annotate.workflow.studies import add_member, create_study

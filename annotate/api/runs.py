@@ -10,7 +10,7 @@ from annotate.api import schemas
 from annotate.api.auth import ApiRequest, chosen_run
 from annotate.formats.problems import quoted, some
 from annotate.models import Run
-from annotate.workflow.import_plan import ImportOptions
+from annotate.workflow.import_options import ImportOptions
 from annotate.workflow.import_summary import ImportDocument, import_document
 from annotate.workflow.importing import import_file, study_for_import
 from rubrics.errors import Refusal

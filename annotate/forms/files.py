@@ -8,7 +8,7 @@ from annotate.formats import limits
 from annotate.formats.names import RATING_FIELDS, RESPONSE_FIELDS
 from annotate.models import Study
 from annotate.models.studies import MAX_RATERS
-from annotate.workflow.import_plan import ImportOptions
+from annotate.workflow.import_options import ImportOptions
 from rubrics.errors import Refusal
 
 NO_COLUMN = "none"

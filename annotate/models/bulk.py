@@ -4,14 +4,21 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Field, Model, QuerySet
 
+T = TypeVar("T")
 Fields = Sequence["Field[Any, Any]"]
 
+BATCH = 4000
 _LITERALS = {None: "NULL", False: "FALSE", True: "TRUE"}
+
+
+def batches(rows: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Few enough for one statement, and for a transaction that nobody waits long for."""
+    return (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
 
 
 def insert(

@@ -8,12 +8,11 @@ from django.db.models import F, OuterRef, Q
 
 from annotate.agreement.escalation import Reason, is_worse, reason_names
 from annotate.agreement.final import State
+from annotate.models.bulk import batches
 from annotate.models.fields import ScoresField
 from annotate.models.runs import Run
 from annotate.models.studies import Study
 from rubrics.spec import Rubric
-
-BATCH = 4000
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -42,8 +41,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def in_batches(self) -> Iterator[Self]:
         """The same items, a few thousand at a time, in file order."""
         ids = list(self.order_by("pk").values_list("pk", flat=True))
-        for start in range(0, len(ids), BATCH):
-            batch = ids[start : start + BATCH]
+        for batch in batches(ids):
             yield self.filter(pk__range=(batch[0], batch[-1]))
 
 

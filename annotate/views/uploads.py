@@ -10,7 +10,8 @@ from annotate.formats import limits
 from annotate.formats.problems import Unmapped
 from annotate.forms.files import ImportForm, MappingForm, TypedForm, UploadForm
 from annotate.models import Member, Role
-from annotate.workflow.import_plan import ImportOptions, all_warnings, plan_import
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.import_plan import all_warnings, plan_import
 from annotate.workflow.importing import read_file
 from annotate.workflow.uploads import (
     Upload,

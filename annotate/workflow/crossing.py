@@ -8,7 +8,8 @@ from django.urls import reverse
 from annotate.formats.records import Reading, ResponseRecord
 from annotate.models import Item, Job, Member, Role, Run, Study
 from annotate.workflow.events import record_event
-from annotate.workflow.importing import ImportOptions, import_reading
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.importing import import_reading
 from annotate.workflow.jobs import enqueue, report_progress
 from annotate.workflow.locking import writing
 from annotate.workflow.studies import add_member, create_study, first_unused

@@ -7,7 +7,8 @@ from django.utils import timezone
 from annotate.formats.demo import Sample, from_digits, read_sample
 from annotate.models import Member, Rater, Role, Run, Seat, Study, User
 from annotate.workflow.freezing import freeze
-from annotate.workflow.importing import ImportOptions, import_reading
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.importing import import_reading
 from annotate.workflow.locking import writing
 from annotate.workflow.ruling import edition, record_ruling
 from annotate.workflow.studies import add_member, create_study, delete_study

@@ -1,26 +1,21 @@
 """How a file's responses differ from those that a run already has."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from annotate.formats.problems import some
 from annotate.formats.records import ResponseRecord
-from annotate.models import Rater, Rating, Response, Run
-from annotate.models.items import BATCH
+from annotate.models import Rater, Rating, Ruling, Run, bulk
 from rubrics.errors import Refusal
 
 # A record's attribute, and where it is stored.
 _STORED = {
-    "key": "item__key",
-    "query": "query",
-    "text": "text",
-    "cut_short": "cut_short",
-    "history": "history",
-    "context": "context",
-    "extra": "extra",
-    "category": "item__category",
-    "path": "item__path",
-    "context_tag": "item__context_tag",
-    "fresh_account": "item__fresh_account",
+    **{name: name for name in ("key", "category", "path", "context_tag", "fresh_account")},
+    **{
+        name: f"response__{name}"
+        for name in ("query", "text", "cut_short", "history", "context", "extra")
+    },
 }
 # What a file may leave out, and so leave as it was.
 _OPTIONAL = ("history", "context", "category", "context_tag", "fresh_account")
@@ -34,6 +29,13 @@ class Changes:
     warnings: list[str] = field(default_factory=list)
 
 
+class _Difference(NamedTuple):
+    item: int
+    given: ResponseRecord
+    merged: ResponseRecord
+    rewrites: bool
+
+
 def compare(run: Run | None, records: list[ResponseRecord], *, has_texts: bool) -> Changes:
     if run is None:
         return Changes(added=records)
@@ -44,35 +46,37 @@ def compare(run: Run | None, records: list[ResponseRecord], *, has_texts: bool) 
 
 
 def _compare_texts(run: Run, records: list[ResponseRecord]) -> Changes:
-    stored, rated, seen_by_people = _as_stored(run, [record.key for record in records])
-    changes, left = Changes(), []
-    conflicts: list[ResponseRecord] = []
-    rewritten: list[ResponseRecord] = []
-    for record in records:
-        if record.key not in stored:
-            changes.added.append(record)
-            continue
-        item, old = stored[record.key]
-        new = _merged(old, record)
-        if _rewrites(old, new):
-            (conflicts if item in rated else rewritten).append(record)
-        if new == old:
-            changes.unchanged += 1
-        elif item in seen_by_people:
-            changes.unchanged += 1
-            left.append(record)
-        else:
-            changes.replaced[item] = new
-    if conflicts:
+    changes = Changes()
+    differing: list[_Difference] = []
+    for batch in bulk.batches(records):
+        stored = _as_stored(run, batch)
+        for record in batch:
+            if record.key not in stored:
+                changes.added.append(record)
+                continue
+            item, old = stored[record.key]
+            if (new := _merged(old, record)) == old:
+                changes.unchanged += 1
+            else:
+                differing.append(_Difference(item, record, new, _rewrites(old, new)))
+    _replace_where_allowed(run, differing, changes)
+    return changes
+
+
+def _replace_where_allowed(run: Run, differing: list[_Difference], changes: Changes) -> None:
+    rated, by_people = _scored([each.item for each in differing])
+    rewriting = [each for each in differing if each.rewrites]
+    if conflicts := [each.given for each in rewriting if each.item in rated]:
         raise Refusal(
             f"The text has changed under ids that are already rated in run “{run}”: "
             f"{_named(conflicts)}. Import the file as a new run instead (--run LABEL)."
         )
-    if rewritten:
+    if rewritten := [each.given for each in rewriting]:
         changes.warnings.append(f"New text replaces the unrated text of id {_named(rewritten)}.")
-    if left:
+    if left := [each.given for each in differing if each.item in by_people]:
+        changes.unchanged += len(left)
         changes.warnings.append(f"Left as they were, since people rated them: {_named(left)}.")
-    return changes
+    changes.replaced = {each.item: each.merged for each in differing if each.item not in by_people}
 
 
 def _merged(old: ResponseRecord, given: ResponseRecord) -> ResponseRecord:
@@ -101,21 +105,25 @@ def _rewrites(old: ResponseRecord, new: ResponseRecord) -> bool:
 
 
 def _as_stored(
-    run: Run, keys: list[str]
-) -> tuple[dict[str, tuple[int, ResponseRecord]], set[int], set[int]]:
-    """Those items by key; the ones that anyone has scored; and the ones that a person has."""
-    stored, rated, by_people = {}, set[int](), set[int]()
-    for start in range(0, len(keys), BATCH):
-        items = run.items.filter(key__in=keys[start : start + BATCH])
-        rows = Response.objects.filter(item__in=items)
-        for item, ruling, *values in rows.values_list("item", "item__ruling", *_STORED.values()):
-            record = ResponseRecord(place="", **dict(zip(_STORED, values, strict=True)))
-            stored[record.key] = item, record
-            if ruling:
-                by_people.add(item)
-        for item, kind in Rating.objects.filter(item__in=items).values_list("item", "rater__kind"):
-            (by_people if kind == Rater.Kind.PERSON else rated).add(item)
-    return stored, rated | by_people, by_people
+    run: Run, records: Sequence[ResponseRecord]
+) -> dict[str, tuple[int, ResponseRecord]]:
+    """The id and content of the run's items that the records name, by key."""
+    items = run.items.filter(key__in=[record.key for record in records])
+    stored = {}
+    for item, *values in items.values_list("pk", *_STORED.values()):
+        record = ResponseRecord(place="", **dict(zip(_STORED, values, strict=True)))
+        stored[record.key] = item, record
+    return stored
+
+
+def _scored(items: list[int]) -> tuple[set[int], set[int]]:
+    """Those that anyone has scored, and those that a person has."""
+    by_models, by_people = set[int](), set[int]()
+    for batch in bulk.batches(items):
+        by_people.update(Ruling.objects.filter(item__in=batch).values_list("item", flat=True))
+        for item, kind in Rating.objects.filter(item__in=batch).values_list("item", "rater__kind"):
+            (by_people if kind == Rater.Kind.PERSON else by_models).add(item)
+    return by_models | by_people, by_people
 
 
 def _require_items(run: Run, records: list[ResponseRecord]) -> None:

@@ -1,62 +1,17 @@
 """Work out what a file would add to a study, and refuse it before anything is stored."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, Self
 
-from annotate.formats.limits import NAME_CHARACTERS
 from annotate.formats.problems import quoted, some
-from annotate.formats.records import RatingRecord, Reading, ResponseRecord
+from annotate.formats.records import Reading, ResponseRecord
 from annotate.formats.text import storable
-from annotate.models import Rater, Rating, Response, Run, Study
-from annotate.models.items import BATCH
-from annotate.models.studies import MAX_RATERS
+from annotate.models import Response, Run, Study
 from annotate.workflow.import_changes import Changes, compare
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.import_ratings import NewRating, new_ratings, rater_names
 from rubrics.errors import Refusal
-
-
-@dataclass(frozen=True, kw_only=True)
-class ImportOptions:
-    run: str = ""  # By default the file's own label for it, or else the stem of the file's name.
-    baseline: str = ""
-    raters: int | None = None
-    judge: str = ""  # The model behind the judge's scores, where the file does not name it.
-    scored_by: str = ""  # The person behind scores that the file gives no rater for.
-    fresh_account: bool = False
-    mapping: Mapping[str, str] = field(default_factory=dict)  # Field to column; "" for none.
-
-    def __post_init__(self) -> None:
-        if self.raters is not None and not 1 <= self.raters <= MAX_RATERS:
-            raise Refusal(f"From 1 to {MAX_RATERS} people can rate each item.")
-        for name in (self.judge, self.scored_by):
-            if len(name) > NAME_CHARACTERS or not name.isprintable():
-                raise Refusal(f"{quoted(name)} is too long for a rater's name, or is not text.")
-
-    @classmethod
-    def from_flags(cls, flags: Mapping[str, Any]) -> Self:
-        """From the command's options, which the API takes under the same names."""
-        pairs = flags["map"] or []
-        if malformed := [pair for pair in pairs if "=" not in pair]:
-            raise Refusal(
-                f"--map takes FIELD=COLUMN, as in query=Question, not {quoted(malformed[0])}."
-            )
-        names = ("run", "baseline", "judge", "scored_by")
-        return cls(
-            **{name: (flags[name] or "").strip() for name in names},
-            raters=flags["raters"],
-            fresh_account=flags["fresh_account"],
-            mapping=dict(pair.split("=", 1) for pair in pairs),
-        )
-
-
-@dataclass(slots=True)
-class NewRating:
-    key: str
-    rater: str  # As the study knows them.
-    record: RatingRecord
-    revision: int
 
 
 @dataclass(kw_only=True)
@@ -98,7 +53,7 @@ def plan_import(*, study: Study, reading: Reading, options: ImportOptions) -> li
     by_run = records_by_run(study, reading, options)
     runs = {run.label: run for run in study.runs.filter(label__in=by_run)}
     _check_baseline(study, options.baseline, set(by_run))
-    names = _rater_names(study, reading, options)
+    names = rater_names(study, reading, options)
     plans = []
     for label in sorted(by_run, key=lambda label: label != options.baseline):
         run, records = runs.get(label), by_run[label]
@@ -109,7 +64,7 @@ def plan_import(*, study: Study, reading: Reading, options: ImportOptions) -> li
             changes.warnings += _other_queries(study, options.baseline, records)
         if run and run.closed_at and changes.added:
             changes.warnings.append(f"“{run}” is closed. Reopen it to have new responses rated.")
-        ratings = _new_ratings(run, records, names)
+        ratings = new_ratings(run, records, names)
         plans.append(
             RunPlan(label=label, run=run, is_new=not run, ratings=ratings, **vars(changes))
         )
@@ -150,50 +105,3 @@ def _other_queries(study: Study, baseline: str, records: list[ResponseRecord]) -
         return [f"No id is also in “{baseline}”, so nothing can be compared with it."]
     differ = [r.key for r in records if asked.get(r.key, r.query).split() != r.query.split()]
     return [f"The query is not the same as in “{baseline}” for id {some(differ)}."] * bool(differ)
-
-
-def _rater_names(study: Study, reading: Reading, options: ImportOptions) -> dict[str, str]:
-    """By the name in the file. A file cannot speak for someone with an account."""
-    known = {rater.name.casefold(): rater for rater in study.raters.all()}
-    names: dict[str, str] = {}
-    for given, kind in {(r.rater, r.kind) for record in reading.responses for r in record.ratings}:
-        name = given or options.judge or Rater.UNKNOWN_JUDGE
-        while (rater := known.get(name.casefold())) and rater.user_id:
-            name += Rater.IMPORTED
-        name = rater.name if rater else name
-        if given in names or (rater and rater.kind != kind):
-            raise Refusal(f"{quoted(name)} cannot be both a person and a model. Rename one.")
-        if name in names.values():
-            raise Refusal(f"Two of the file's raters would both be {quoted(name)}. Rename one.")
-        names[given] = name
-    return names
-
-
-def _new_ratings(
-    run: Run | None, records: list[ResponseRecord], names: Mapping[str, str]
-) -> list[NewRating]:
-    """A rating that is already there, as any revision, is not added again."""
-    stored = defaultdict(list)
-    keys = list({record.key for record in records if record.ratings}) if run else []
-    for start in range(0, len(keys), BATCH):
-        rows = Rating.objects.filter(item__run=run, item__key__in=keys[start : start + BATCH])
-        for key, name, kind, *content in rows.values_list(
-            "item__key", "rater__name", "rater__kind", "scores", "note", "unsure"
-        ):
-            stored[key].append((name, kind, content))
-    ratings = []
-    for record in records:
-        earlier = stored.get(record.key, ())
-        for rating in record.ratings:
-            name = names[rating.rater]
-            if not any(_repeats(rating, name, *said) for said in earlier):
-                revision = 1 + sum(who == name for who, _, _ in earlier)
-                ratings.append(NewRating(record.key, name, rating, revision))
-    return ratings
-
-
-def _repeats(rating: RatingRecord, name: str, who: str, kind: str, content: list[object]) -> bool:
-    # A judge that the file leaves unknown may have been named by an earlier import.
-    same_judge = name == Rater.UNKNOWN_JUDGE and kind == rating.kind == "model"
-    same_rater = same_judge or who in (name, rating.rater)
-    return same_rater and content == [rating.scores, rating.note, rating.unsure]

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotate.formats.records import ResponseRecord
 from annotate.models import Item, Rater, Rating, Response, Run, Seat, bulk
 from annotate.models.fields import pack
-from annotate.workflow.import_plan import NewRating
+from annotate.workflow.import_ratings import NewRating
 
 ITEM_FIELDS = (
     "key", "ticket", "category", "path", "context_tag", "fresh_account", "has_response", "digest",

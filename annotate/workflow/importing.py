@@ -1,32 +1,26 @@
 """Store what was read from a file: all of it or none, and the same file only once."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from typing import TypeVar
 
 from django.db import transaction
 
 from annotate.formats.problems import in_file
 from annotate.formats.records import Reading
-from annotate.models import Item, Rater, Rating, Response, Run, Seat, Study, User, bulk
-from annotate.models.items import BATCH
+from annotate.models import Run, Study, User, bulk
 from annotate.models.studies import THRESHOLDS
 from annotate.workflow.events import record_event
-from annotate.workflow.import_plan import ImportOptions as ImportOptions
-from annotate.workflow.import_plan import RunPlan, records_by_run
-from annotate.workflow.import_plan import plan_import as plan_import
-from annotate.workflow.import_rows import add_ratings, add_responses, replace_responses
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.import_plan import RunPlan, plan_import, records_by_run
+from annotate.workflow.import_run import route_afresh, store_run
 from annotate.workflow.locking import Task, holding, writing
-from annotate.workflow.routing import route_run
-from annotate.workflow.runs import erase_run, link_to_baseline
+from annotate.workflow.runs import erase_run
 from annotate.workflow.studies import create_study
 from rubrics.errors import Refusal
 from rubrics.models import RubricVersion
 
-T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
-ANALYZE_ABOVE = 500  # Rows.
 _OVERTAKEN = "Another import has just made a run with this label. Try again."
 
 
@@ -115,17 +109,13 @@ def import_reading(
         plans = plan_import(study=study, reading=reading, options=options)
         if not extends and not all(plan.is_new for plan in plans):
             raise Refusal(_OVERTAKEN)
-        total, done = sum(len(plan.added) + len(plan.ratings) for plan in plans), 0
         known = list(study.raters.values_list("pk", flat=True))
         thresholds = _thresholds(study)
         try:
-            with bulk.roomy_cache():
-                for plan in plans:
-                    for stored in _store(study, plan, options, first=plans[0]):
-                        progress(done := done + stored, total)
+            _store(study, plans, options, progress)
             with writing(study):
                 if _thresholds(study) != thresholds:  # An owner changed them meanwhile.
-                    _route_afresh(*(plan.run for plan in plans if plan.run))
+                    route_afresh(*(plan.run for plan in plans if plan.run))
                 _publish(study, plans, reading.chosen, by)
         except BaseException:
             if not extends:
@@ -134,83 +124,29 @@ def import_reading(
     return plans
 
 
-def _store(study: Study, plan: RunPlan, options: ImportOptions, first: RunPlan) -> Iterator[int]:
-    """Yields how many rows each step stored."""
-    routed_by = plan.run and _routing_settings(plan.run)
-    with writing(study):
-        raters = {
-            name: Rater.objects.get_or_create(study=study, name=name, defaults={"kind": kind})[0]
-            for name, kind, _ in plan.raters
-        }
-        run = plan.run = _saved_run(study, plan, options, raters, first)
-    for records in _batches(plan.added):
-        with writing(study):
-            add_responses(run, records)
-        yield len(records)
-    for replaced in _batches(list(plan.replaced.items())):
-        replace_responses(dict(replaced))
-    ids = dict(run.items.values_list("key", "pk")) if plan.ratings else {}
-    for ratings in _batches(plan.ratings):
-        with writing(study):
-            add_ratings(run, ratings, raters, ids)
-        yield len(ratings)
-    is_large = len(plan.added) + len(plan.ratings) > ANALYZE_ABOVE
-    if is_large:
-        bulk.analyze(Run, Rater, Item, Response, Rating)
-    if plan.added or _routing_settings(run) != routed_by:
-        _route_afresh(run, *(run.followers.all() if plan.added else ()))
-    else:
-        keys = {new.key for new in plan.replaced.values()} | {new.key for new in plan.ratings}
-        route_run(run, (run.items.filter(key__in=batch) for batch in _batches(sorted(keys))))
-    if is_large:
-        bulk.analyze(Item, Seat)
-    yield 0  # The last chance to cancel.
-
-
-def _routing_settings(run: Run) -> tuple[int | None, ...]:
-    """Those that an import can change, and that bear on every item of the run."""
-    return run.judge_id, run.baseline_id, run.raters_wanted
-
-
-def _route_afresh(*runs: Run) -> None:
-    for run in runs:
-        if run.baseline_id:
-            with writing(run.study):
-                link_to_baseline(run)
-        route_run(run)
-
-
-def _saved_run(
-    study: Study, plan: RunPlan, options: ImportOptions, raters: Mapping[str, Rater], first: RunPlan
-) -> Run:
-    run = plan.run or Run(study=study, label=plan.label, raters_wanted=study.raters_wanted)
-    run.raters_wanted = options.raters or run.raters_wanted
-    models = [rater for rater in raters.values() if rater.is_model]
-    named = next((m for m in models if m.name.casefold() == options.judge.casefold()), None)
-    run.judge = named or run.judge or next(iter(models), None)
-    if options.baseline not in ("", plan.label):
-        is_in_file = first.label == options.baseline
-        run.baseline = first.run if is_in_file else study.runs.labelled(options.baseline)
-    run.save()
-    return run
+def _store(study: Study, plans: list[RunPlan], options: ImportOptions, progress: Progress) -> None:
+    total, done = sum(len(plan.added) + len(plan.ratings) for plan in plans), 0
+    with bulk.roomy_cache():
+        for plan in plans:
+            for stored in store_run(study=study, plan=plan, options=options, first=plans[0]):
+                progress(done := done + stored, total)
 
 
 def _publish(
     study: Study, plans: list[RunPlan], mapping: Mapping[str, str], by: User | None
 ) -> None:
     new = [plan.run for plan in plans if plan.run and plan.is_new]
-    with writing(study):
-        if study.runs.filter(label__in=[run.label for run in new]).exists():
-            raise Refusal(_OVERTAKEN)
-        Run.with_unfinished.filter(pk__in=[run.pk for run in new]).update(ready=True)
-        if mapping:
-            study.column_mapping |= mapping
-            study.save(update_fields=["column_mapping"])
-        for plan in plans:
-            responses = len(plan.added) + len(plan.replaced)
-            if responses or plan.ratings:
-                detail = f"{responses} responses and {len(plan.ratings)} ratings into {plan.label}"
-                record_event(study=study, by=by, action="imported", detail=detail)
+    if study.runs.filter(label__in=[run.label for run in new]).exists():
+        raise Refusal(_OVERTAKEN)
+    Run.with_unfinished.filter(pk__in=[run.pk for run in new]).update(ready=True)
+    if mapping:
+        study.column_mapping |= mapping
+        study.save(update_fields=["column_mapping"])
+    for plan in plans:
+        responses = len(plan.added) + len(plan.replaced)
+        if responses or plan.ratings:
+            detail = f"{responses} responses and {len(plan.ratings)} ratings into {plan.label}"
+            record_event(study=study, by=by, action="imported", detail=detail)
     for run in new:
         run.ready = True
 
@@ -227,7 +163,3 @@ def _take_back(study: Study, plans: list[RunPlan], known_raters: list[int]) -> N
         names = {name for plan in plans for name, _, _ in plan.raters}
         made = study.raters.filter(name__in=names, user=None).exclude(pk__in=known_raters)
         made.filter(ratings=None).delete()
-
-
-def _batches(rows: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))

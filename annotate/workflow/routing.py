@@ -12,8 +12,8 @@ from annotate.agreement.escalation import (
     is_worse,
     judge_reasons,
 )
-from annotate.models import Item, Rater, Run, Seat
-from annotate.models.items import BATCH, ItemQuerySet
+from annotate.models import Item, Rater, Run, Seat, bulk
+from annotate.models.items import ItemQuerySet
 from annotate.reports.evidence import Said, judge_scores, latest_ratings
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import settle
@@ -52,18 +52,18 @@ def _seen_by_reviewers(run: Run) -> set[int]:
 
 def _route(run: Run, items: Sequence[Item]) -> None:
     ratings = latest_ratings(items)
+    declines = {path.key for path in run.study.rubric.paths if path.escalates}
     for item in items:
         # Once a person has rated it, why it was sent is history that the statistics rely on.
         kept = item.reasons if item.people else item.reasons & Reason.audit.value
-        item.reasons = kept | _reasons(run, item, ratings[item.pk])
+        item.reasons = kept | _reasons(run, item, ratings[item.pk], declines)
     settle(run, items, ratings)
 
 
-def _reasons(run: Run, item: Item, ratings: dict[int, Said]) -> int:
+def _reasons(run: Run, item: Item, ratings: dict[int, Said], declines: set[str]) -> int:
     rubric, judged = run.study.rubric, ratings.get(run.judge_id or 0)
     reasons = 0
-    paths = (item.path, judged.path if judged else "")
-    if any(path.escalates and path.key in paths for path in rubric.paths):
+    if item.path in declines or (judged and judged.path in declines):
         reasons |= Reason.decline
     if item.fresh_account and any(
         capped(rubric, said.scores, fresh_account=True) != said.scores
@@ -94,8 +94,8 @@ def _draw_audit(run: Run, seen: set[int]) -> None:
     undrawn = [pk for pk, reasons in rows if not reasons & audit]
     shortfall = audit_size(len(rows), run.study.audit_share) - (len(rows) - len(undrawn))
     drawn = random.sample(undrawn, max(0, shortfall))
-    for start in range(0, len(drawn), BATCH):
-        items = list(Item.objects.filter(pk__in=drawn[start : start + BATCH]))
+    for batch in bulk.batches(drawn):
+        items = list(Item.objects.filter(pk__in=batch))
         for item in items:
             item.reasons |= audit
         settle(run, items)

@@ -16,7 +16,8 @@ from annotate.formats import limits
 from annotate.formats.problems import printable
 from annotate.formats.records import Reading, ResponseRecord
 from annotate.models import Job, Study, UploadPart, User
-from annotate.workflow.import_plan import ImportOptions, RunPlan, all_warnings
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.import_plan import RunPlan, all_warnings
 from annotate.workflow.importing import (
     Progress,
     ignore_progress,

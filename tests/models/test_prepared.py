@@ -26,7 +26,8 @@ def test_instances_are_those_that_the_queryset_gives(study, django_assert_num_qu
 
 
 def test_every_call_reads_the_database_with_its_own_values(study):
-    first, _, last = add_run(study, [response(n, judge=(n, 1, 1)) for n in range(3)]).items.all()
+    run = add_run(study, [response(n, judge=(n, 1, 1)) for n in range(3)])
+    first, _, last = run.items.order_by("pk")
     assert scores_of(ids=[]) == []
     assert scores_of(ids=[first.pk]) == [["0", (0, 1, 1), False]]
     Item.objects.update(is_gold=True)

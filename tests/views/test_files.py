@@ -5,7 +5,7 @@ from django.urls import reverse
 from annotate.access import scores_visible_to
 from annotate.models import Event, Job, Rater, Run
 from annotate.workflow import uploads
-from annotate.workflow.import_plan import ImportOptions
+from annotate.workflow.import_options import ImportOptions
 from annotate.workflow.importing import import_file
 from annotate.workflow.jobs import Cancelled
 from annotate.workflow.sweeping import sweep

@@ -1,6 +1,7 @@
 from annotate.formats.records import Reading
 from annotate.models import Run, Study
-from annotate.workflow.importing import ImportOptions, import_reading
+from annotate.workflow.import_options import ImportOptions
+from annotate.workflow.importing import import_reading
 from annotate.workflow.studies import change_settings
 from tests.build import make_study, response
 

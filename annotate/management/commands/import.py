@@ -10,7 +10,7 @@ from annotate.formats.problems import in_file, printable
 from annotate.formats.text import storable
 from annotate.management.base import label
 from annotate.management.remote import ServerCommand, ask_server, given
-from annotate.workflow.import_plan import ImportOptions
+from annotate.workflow.import_options import ImportOptions
 from annotate.workflow.import_summary import ImportDocument, import_document
 from annotate.workflow.importing import import_file, study_for_import
 

@@ -1,0 +1,44 @@
+"""What the person who imports a file says about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from annotate.formats.limits import NAME_CHARACTERS
+from annotate.formats.problems import quoted
+from annotate.models.studies import MAX_RATERS
+from rubrics.errors import Refusal
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    run: str = ""  # By default the file's own label for it, or else the stem of the file's name.
+    baseline: str = ""
+    raters: int | None = None
+    judge: str = ""  # The model behind the judge's scores, where the file does not name it.
+    scored_by: str = ""  # The person behind scores that the file gives no rater for.
+    fresh_account: bool = False
+    mapping: Mapping[str, str] = field(default_factory=dict)  # Field to column; "" for none.
+
+    def __post_init__(self) -> None:
+        if self.raters is not None and not 1 <= self.raters <= MAX_RATERS:
+            raise Refusal(f"From 1 to {MAX_RATERS} people can rate each item.")
+        for name in (self.judge, self.scored_by):
+            if len(name) > NAME_CHARACTERS or not name.isprintable():
+                raise Refusal(f"{quoted(name)} is too long for a rater's name, or is not text.")
+
+    @classmethod
+    def from_flags(cls, flags: Mapping[str, Any]) -> Self:
+        """From the command's options, which the API takes under the same names."""
+        pairs = flags["map"] or []
+        if malformed := [pair for pair in pairs if "=" not in pair]:
+            raise Refusal(
+                f"--map takes FIELD=COLUMN, as in query=Question, not {quoted(malformed[0])}."
+            )
+        names = ("run", "baseline", "judge", "scored_by")
+        return cls(
+            **{name: (flags[name] or "").strip() for name in names},
+            raters=flags["raters"],
+            fresh_account=flags["fresh_account"],
+            mapping=dict(pair.split("=", 1) for pair in pairs),
+        )
