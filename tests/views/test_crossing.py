@@ -141,7 +141,7 @@ def test_the_comparison_makes_no_more_queries_for_more_responses(study, cross, c
     scored(study, *[(3, 2, 3)] * 8)
     copy, counts = cross(CLARITY), []
     member = join(copy.study, "Eve")
-    for item in copy.items.all()[:6]:
+    for item in copy.items.order_by("pk")[:6]:
         rate(member, item, (3, 3, 3))
         with CaptureQueriesContext(connection) as queries:
             compare(copy)

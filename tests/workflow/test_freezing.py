@@ -61,7 +61,7 @@ def test_a_set_verifies_and_says_what_the_pages_say(study, reviewer, evaluator, 
 
     add_run(study, responses(range(40)), "old")
     run = add_run(study, responses(range(3, 45)), "new", baseline="old")
-    for item in run.items.filter(vacancies__gt=0)[:6]:
+    for item in run.items.filter(vacancies__gt=0).order_by("pk")[:6]:
         rate(evaluator, item, (2, 2, 2), unsure=draw.random() < 0.3)
         if draw.random() < 0.6:
             rule(reviewer, item, (3, 1, 3))

@@ -59,7 +59,7 @@ def test_two_reviewers_cannot_overwrite_each_other_unawares(item, reviewer, owne
 
 
 def test_a_rating_is_not_blind_after_its_rater_chose_to_see_the_scores(study, owner):
-    first, second = add_run(study, 2).items.all()
+    first, second = add_run(study, 2).items.order_by("pk")
     assert rate(owner, first, (3, 3, 3)).blind
     reveal_scores(member=owner, run=second.run)
     assert not rate(owner, second, (3, 3, 3)).blind
@@ -76,7 +76,7 @@ def test_another_rater_is_someone_who_has_not_seen_the_scores(study, reviewer, o
 
 def test_someone_alone_can_close_the_run_or_want_fewer_ratings(study, owner):
     run = add_run(study, 2)
-    rated, unrated = run.items.all()
+    rated, unrated = run.items.order_by("pk")
     rate(owner, rated, (3, 3, 3))
     close_run(run=run, by=None)
     assert (run.items.unsettled().count(), Seat.objects.count()) == (0, 0)
