@@ -89,11 +89,12 @@ class Colleague(Tool):
 
     def _installation(self) -> Installation:
         database_url = self.postgres.new_database() if self.postgres else ""
-        return Installation(Path(mkdtemp(dir=self.home)), database_url)
+        installation = Installation(Path(mkdtemp(dir=self.home)), database_url)
+        installation.run("rubric", "list")  # Makes the tables, which no tool's figures include.
+        return installation
 
     def _import_by_command(self, file: Path) -> float:
         installation = self._installation()
-        installation.run("rubric", "list")  # Makes the tables, which no tool's time includes.
         options = ("--study", STUDY, "--raters", work.RATERS_PER_ITEM)
         return timed(lambda: installation.run("import", file, *options))[0]
 
