@@ -91,7 +91,8 @@ def in_run(role: Role, *, even_archived: bool = False) -> Callable[[View], View]
 @prepared
 def _members(user: One, slug: One) -> QuerySet[Member]:
     members = Member.objects.filter(user=user, study__slug=slug)
-    return members.select_related("study__rubric_version", "rater")
+    unread = ("study__rubric_version__source", "study__rubric_version__provenance")
+    return members.select_related("study__rubric_version", "rater").defer(*unread)
 
 
 def membership(user: User, slug: str) -> Member:

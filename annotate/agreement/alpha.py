@@ -87,7 +87,7 @@ def ordinal_from_coincidences(tables: Floats) -> Floats:
     return alphas
 
 
-def _resampled(counts: Ints, rng: np.random.Generator) -> Floats:
+def _resampled(counts: Ints, rng: "np.random.Generator") -> Floats:
     """A coincidence table per resample. Items with the same counts share one Gamma weight."""
     patterns, which = distinct_rows(counts)
     resamples = np.clip(MOST_DRAWS // len(patterns), FEWEST_RESAMPLES, RESAMPLES)
@@ -95,7 +95,7 @@ def _resampled(counts: Ints, rng: np.random.Generator) -> Floats:
     return np.tensordot(weights, coincidences(patterns[:, None, :]), axes=1)
 
 
-def _imagined(width: int, resamples: int, rng: np.random.Generator) -> Floats:
+def _imagined(width: int, resamples: int, rng: "np.random.Generator") -> Floats:
     """Tables for one agreement and one disagreement, each spread over the pairs it could be.
 
     They stand for what a small sample has not happened to show.

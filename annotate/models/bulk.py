@@ -4,10 +4,13 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Field, Model, QuerySet
+
+from annotate.models.statements import execute
 
 T = TypeVar("T")
 Fields = Sequence["Field[Any, Any]"]
@@ -58,7 +61,7 @@ def _is_literal(value: object) -> bool:
     return value is None or isinstance(value, bool)
 
 
-def update(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
+def update(model: type[Model], names: tuple[str, ...], rows: Iterable[tuple[Any, ...]]) -> None:
     """Each row holds database-ready values for `names`, then its primary key.
 
     Rows with the same values share a statement, and thousands of items have few outcomes. A row
@@ -67,20 +70,22 @@ def update(model: type[Model], names: Sequence[str], rows: Iterable[tuple[Any, .
     alike = defaultdict(list)
     for row in rows:
         alike[row[:-1]].append(row[-1])
+    for values, ids in alike.items():
+        execute(_updating(model, names), (*values, *values, _listed(ids)))
+
+
+@cache
+def _updating(model: type[Model], names: tuple[str, ...]) -> str:
     by_name = {field.name: field for field in model._meta.concrete_fields}
     columns = [_column(by_name[name]) for name in names]
     changes = ", ".join(f"{column} = %s" for column in columns)
     differs = "IS DISTINCT FROM" if connection.vendor == "postgresql" else "IS NOT"
     is_stale = f"({', '.join(columns)}) {differs} ({', '.join(['%s'] * len(columns))})"
-    statement = f"UPDATE {_table(model)} SET {changes} WHERE {is_stale} AND {_has_id(model)}"
-    with connection.cursor() as cursor:
-        for values, ids in alike.items():
-            cursor.execute(statement, (*values, *values, _listed(ids)))
+    return f"UPDATE {_table(model)} SET {changes} WHERE {is_stale} AND {_has_id(model)}"
 
 
 def delete_ids(model: type[Model], ids: list[int]) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {_table(model)} WHERE {_has_id(model)}", [_listed(ids)])
+    execute(f"DELETE FROM {_table(model)} WHERE {_has_id(model)}", [_listed(ids)])
 
 
 def delete(rows: QuerySet[Any]) -> None:

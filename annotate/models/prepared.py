@@ -16,6 +16,7 @@ from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators
 
 from annotate.models import bulk
+from annotate.models.statements import execute
 
 Row = TypeVar("Row")
 
@@ -62,9 +63,7 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
 
     def fetch(**values: Any) -> list[Row]:
         sql, slots, read = compiled()
-        with _cursor() as cursor:
-            cursor.execute(sql, [_filled(slot, values) for slot in slots])
-            return read(cursor.fetchall())
+        return read(execute(sql, [_filled(slot, values) for slot in slots]).fetchall())
 
     return fetch
 
@@ -76,9 +75,7 @@ def insert(instance: Model) -> None:
     values = [
         field.get_db_prep_save(getattr(instance, field.attname), database) for field in fields
     ]
-    with database.cursor() as cursor:
-        cursor.execute(sql, values)
-        [instance.pk] = cursor.fetchone()
+    [[instance.pk]] = execute(sql, values).fetchall()
     instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
 
 
@@ -86,17 +83,6 @@ def insert(instance: Model) -> None:
 def _insertion(model: type[Model]) -> tuple[list[Any], str]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     return fields, bulk.insertion(model, fields, ["%s"] * len(fields)) + " RETURNING id"
-
-
-def _cursor() -> Any:
-    """On PostgreSQL, one whose statements the server plans once per connection too."""
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    if database.vendor != "postgresql":
-        return database.cursor()
-    from django.db.backends.postgresql.base import ServerBindingCursor
-
-    with database.cursor(), database.wrap_database_errors:  # Connects, if need be.
-        return database._prepare_cursor(ServerBindingCursor(database.connection))  # type: ignore[call-arg]
 
 
 def _filled(slot: Any, values: dict[str, Any]) -> Any:
@@ -119,6 +105,8 @@ def _reader(compiler: Any) -> Callable[[list[Any]], list[Any]]:
         made = model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])
         for populator in related:
             populator.populate(row, made)
+        for name, position in compiler.annotation_col_map.items():
+            setattr(made, name, row[position])
         return made
 
     return lambda rows: [instance(row) for row in compiler.apply_converters(rows, converters)]

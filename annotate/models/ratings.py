@@ -68,6 +68,7 @@ class Rating(models.Model):
                 name="confidence_is_a_share",
             ),
         ]
+        indexes = [models.Index(fields=["rater"], condition=Q(revision__gt=1), name="revisions")]
 
 
 class SeatQuerySet(models.QuerySet["Seat"]):

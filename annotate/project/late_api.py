@@ -1,16 +1,10 @@
 """django-ninja and pydantic are slow to import, so the first API request loads them."""
 
-from collections.abc import Callable
-
-from django.http import HttpRequest, HttpResponse
-
-Handler = Callable[[HttpRequest], HttpResponse]
+from django.http import HttpRequest
+from django.utils.deprecation import MiddlewareMixin
 
 
-def middleware(get_response: Handler) -> Handler:
-    def route(request: HttpRequest) -> HttpResponse:
+class LateApi(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
         if request.path_info.startswith("/api/"):
             request.urlconf = "annotate.project.api_urls"
-        return get_response(request)
-
-    return route

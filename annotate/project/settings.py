@@ -53,7 +53,7 @@ MIDDLEWARE = [
     "annotate.project.compression.CompressPages",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "annotate.project.late_api.middleware",
+    "annotate.project.late_api.LateApi",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -53,8 +53,10 @@ def progress_of(members: QuerySet[Member]) -> dict[int, Progress]:
     unheld = free.exclude(
         ticket__in=Seat.objects.filter(holder=OuterRef(OuterRef("rater"))).values("ticket")
     )
+    ratings = Rating.objects.filter(rater=OuterRef("rater")).values("rater")
     rows = members.annotate(
-        done=CountOf(Rating.objects.filter(rater=OuterRef("rater"), revision=1).values("pk")),
+        # Indexes alone give these two. Counting first ratings would read every row.
+        done=CountOf(ratings) - CountOf(ratings.filter(revision__gt=1)),
         left=CountOf(unheld.order_by("ticket").values("ticket").distinct()[:MOST_COUNTED])
         + CountOf(held.values("pk")),
     ).values_list("pk", "rater", "done", "left")

@@ -14,17 +14,20 @@ from django.db.models import QuerySet
 
 from annotate.models import Study
 from annotate.models.prepared import One, prepared
+from annotate.models.statements import execute
 from annotate.models.studies import THRESHOLDS
+
+OUTSIDE_STUDIES = 0  # The lock for accounts, rubrics and jobs. No study has this id, nor any task.
 
 _held: ContextVar[tuple[int, ...]] = ContextVar("held", default=())
 
 
 class Task(IntEnum):
-    """Work that spans transactions. Negative, as PostgreSQL's other locks are studies' ids."""
+    """Work that spans transactions."""
 
-    MIGRATING = -1
-    IMPORTING = -2
-    RESTORING = -3
+    MIGRATING = 1
+    IMPORTING = 2
+    RESTORING = 3
 
 
 @contextmanager
@@ -33,45 +36,47 @@ def writing(study: Study | None = None) -> Iterator[None]:
 
     The study's thresholds are read again, since the writer before may have changed them.
     """
-    key, outermost = study.pk if study else 0, not connection.in_atomic_block
+    key, outermost = study.pk if study else OUTSIDE_STUDIES, not connection.in_atomic_block
     if key in _held.get():
         yield
         return
     token = _held.set((*_held.get(), key))
     try:
-        with _locked(key):
-            for row in _thresholds(study=key) if study and outermost else ():
-                for name, value in zip(THRESHOLDS, row, strict=True):
-                    setattr(study, name, value)
+        with _turn(), transaction.atomic():
+            if study:
+                _lock_study(study, reread=outermost)
+            elif connection.vendor == "postgresql":
+                execute("SELECT pg_advisory_xact_lock(%s)", [OUTSIDE_STUDIES])
             yield
     finally:
         _held.reset(token)
 
 
 @prepared
-def _thresholds(study: One) -> QuerySet[Study, Any]:
-    return Study.objects.filter(pk=study).values_list(*THRESHOLDS)
+def _locked_thresholds(study: One) -> QuerySet[Study, Any]:
+    return Study.objects.filter(pk=study).select_for_update(no_key=True).values_list(*THRESHOLDS)
+
+
+def _lock_study(study: Study, *, reread: bool) -> None:
+    for row in _locked_thresholds(study=study.pk):
+        for name, value in zip(THRESHOLDS, row, strict=True) if reread else ():
+            setattr(study, name, value)
 
 
 @contextmanager
-def _locked(key: int) -> Iterator[None]:
-    if connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [key])
-            yield
-    elif connection.in_atomic_block:
-        with transaction.atomic():
-            yield
-    else:
-        # SQLite has one writer anyway, but its busy handler sleeps and retries, and under load
-        # starves some writers for seconds. Waiting on a file lock takes them in turn.
-        with _lock_file("lock") as lock:
-            # The next in line holds this, so an import cannot take the lock straight back.
-            with _lock_file("turn") as turn:
-                locks.lock(turn, locks.LOCK_EX)
-                locks.lock(lock, locks.LOCK_EX)
-            with transaction.atomic():
-                yield
+def _turn() -> Iterator[None]:
+    """SQLite has one writer anyway, but its busy handler sleeps and retries, and under load starves
+    some writers for seconds. Waiting on a file lock takes them in turn.
+    """
+    if connection.vendor == "postgresql" or connection.in_atomic_block:
+        yield
+        return
+    with _lock_file("lock") as lock:
+        # The next in line holds this, so an import cannot take the lock straight back.
+        with _lock_file("turn") as turn:
+            locks.lock(turn, locks.LOCK_EX)
+            locks.lock(lock, locks.LOCK_EX)
+        yield
 
 
 @contextmanager

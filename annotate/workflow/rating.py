@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
-
 from annotate.agreement.final import State
-from annotate.models import Member, Rating, Reveal, Seat, bulk
-from annotate.models.prepared import One, insert, prepared
+from annotate.models import Member, Rating
+from annotate.models.prepared import insert
 from annotate.workflow.locking import writing
+from annotate.workflow.seating import use_seat
 from annotate.workflow.settling import settle
 from rubrics.errors import Refusal
 from rubrics.spec import Rubric, Scores
@@ -58,10 +57,9 @@ def record_rating(*, member: Member, ticket: int, answer: Answer, revision: int 
     """
     study = member.study
     with writing(study):
-        seat = _seat(member, ticket) if revision == 1 else None
-        if seat:
-            item, gold, blind = seat.item, seat.gold, _is_blind(member, seat)
-            bulk.delete_ids(Seat, [seat.pk])
+        if revision == 1 and (used := use_seat(member, ticket)):
+            seat, blind = used
+            item, gold = seat.item, seat.gold
         else:
             earlier = _earlier(member, ticket, revision)
             if earlier.revision == revision:
@@ -88,23 +86,6 @@ def record_rating(*, member: Member, ticket: int, answer: Answer, revision: int 
         return rating
 
 
-@prepared
-def _held(rater: One, ticket: One) -> QuerySet[Seat]:
-    return Seat.objects.filter(holder=rater, ticket=ticket).select_related("item__run")
-
-
-@prepared
-def _reveals(rater: One, run: One) -> QuerySet[Reveal, tuple[int]]:
-    return Reveal.objects.filter(rater=rater, run=run).values_list("run")
-
-
-def _seat(member: Member, ticket: int) -> Seat | None:
-    """Their own; or, if that lapsed while the form was open, any that is still free at the item."""
-    if held := _held(rater=member.rater_id, ticket=ticket):
-        return held[0]
-    return Seat.objects.free(member.study).open_to(member.rater).filter(ticket=ticket).first()
-
-
 def _earlier(member: Member, ticket: int, revision: int) -> Rating:
     """That revision if it exists, or else the one before it."""
     theirs = Rating.objects.filter(rater=member.rater, item__ticket=ticket)
@@ -112,10 +93,3 @@ def _earlier(member: Member, ticket: int, revision: int) -> Rating:
     if rating := wanted.order_by("revision").last():
         return rating
     raise SeatLost("That response no longer needs a rating, so yours was not counted.")
-
-
-def _is_blind(member: Member, seat: Seat) -> bool:
-    if member.reviews and seat.late:
-        return False
-    # Asked of evaluators too, since one may have been a reviewer earlier.
-    return not _reveals(rater=member.rater_id, run=seat.item.run_id)

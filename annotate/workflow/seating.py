@@ -4,27 +4,37 @@ import random
 from datetime import timedelta
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from annotate.models import Item, Member, Rater, Seat, Skip, Study, bulk
+from annotate.models import Item, Member, Rater, Reveal, Seat, Skip, Study, bulk
 from annotate.models.prepared import One, prepared
 from annotate.models.ratings import SeatQuerySet
 from annotate.workflow.locking import writing
 from annotate.workflow.settling import settle
 
 LEASE = timedelta(minutes=20)
+PAST_THE_END = 2**63 - 1  # No ticket is higher.
+
+
+def _own_or_open(study: One, rater: One, own: Q, other: Q) -> SeatQuerySet:
+    """The seat that the rater holds, or else the first that is open to them."""
+    held = Seat.objects.filter(own, holder=rater).values("pk")
+    queue = Seat.objects.free(study).open_to(rater).filter(other).order_by("ticket").values("pk")
+    return Seat.objects.filter(pk=Coalesce(Subquery(held), Subquery(queue[:1])))
 
 
 @prepared
-def _held(rater: One) -> QuerySet[Seat]:
-    return Seat.objects.filter(holder=rater).select_related("item__response")
+def _next_seat(study: One, rater: One, after: One) -> QuerySet[Seat]:
+    return _own_or_open(study, rater, Q(), Q(ticket__gt=after)).select_related("item__response")
 
 
 @prepared
-def _first_open(study: One, rater: One, after: One) -> QuerySet[Seat]:
-    queue = Seat.objects.free(study).open_to(rater).filter(ticket__gt=after).order_by("ticket")
-    return queue.select_related("item__response")[:1]
+def _seat_at(study: One, rater: One, ticket: One) -> QuerySet[Seat]:
+    seats = _own_or_open(study, rater, Q(ticket=ticket), Q(ticket=ticket))
+    reveals = Reveal.objects.filter(rater=rater, run=OuterRef("item__run"))
+    return seats.select_related("item__run").annotate(revealed=Exists(reveals))
 
 
 def take_seat(*, member: Member, after: int | None = None) -> Seat | None:
@@ -34,7 +44,7 @@ def take_seat(*, member: Member, after: int | None = None) -> Seat | None:
     as quick at the end of a long queue as at its start.
     """
     with writing(member.study):
-        seats = _held(rater=member.rater_id) or _next_open(member, after)
+        seats = _held_or_next(member, after)
         if not seats:
             return None
         seat = seats[0]
@@ -44,6 +54,19 @@ def take_seat(*, member: Member, after: int | None = None) -> Seat | None:
         expires_at = connection.ops.adapt_datetimefield_value(seat.expires_at)
         bulk.update(Seat, ("holder", "expires_at"), [(seat.holder_id, expires_at, seat.pk)])
         return seat
+
+
+def use_seat(member: Member, ticket: int) -> tuple[Seat, bool] | None:
+    """The seat that a first rating uses up, and whether that rating is blind.
+
+    It is their own or, if that lapsed while the form was open, any that is still free at the item.
+    """
+    for seat in _seat_at(study=member.study_id, rater=member.rater_id, ticket=ticket):
+        bulk.delete_ids(Seat, [seat.pk])
+        # An evaluator may have revealed the run too, as a reviewer.
+        has_seen = seat.revealed or (member.reviews and seat.late)  # type: ignore[attr-defined]
+        return seat, not has_seen
+    return None
 
 
 def skip_item(*, member: Member, ticket: int) -> None:
@@ -73,12 +96,12 @@ def release(study: Study, held: SeatQuerySet) -> None:
         settle(seat.item.run, [seat.item])
 
 
-def _next_open(member: Member, after: int | None) -> list[Seat]:
+def _held_or_next(member: Member, after: int | None) -> list[Seat]:
     who = {"study": member.study_id, "rater": member.rater_id}
-    if after is not None and (seats := _first_open(**who, after=after)):
+    if seats := _next_seat(**who, after=PAST_THE_END if after is None else after):
         return seats
     release(member.study, Seat.objects.held(member.study).filter(expires_at__lt=timezone.now()))
-    return _first_open(**who, after=-1)
+    return _next_seat(**who, after=-1)
 
 
 def _gold_seat(member: Member) -> Seat | None:

@@ -1,3 +1,4 @@
+from django.db.models import F
 from django.forms import model_to_dict
 
 from annotate.models import Item
@@ -7,7 +8,8 @@ from tests.build import add_run, response
 
 @prepared
 def by_key(key: One):
-    return Item.objects.filter(key=key).select_related("response", "run", "baseline")
+    items = Item.objects.filter(key=key).annotate(label=F("run__label"))
+    return items.select_related("response", "run", "baseline").defer("response__text")
 
 
 @prepared
@@ -23,6 +25,7 @@ def test_instances_are_those_that_the_queryset_gives(study, django_assert_num_qu
         [item] = by_key(key="it's %s")
         got = model_to_dict(item), item.response.history, item.run.created_at, item.baseline
     assert got == (model_to_dict(expected), history, expected.run.created_at, None)
+    assert (item.label, item.response.text) == (expected.run.label, expected.response.text)
 
 
 def test_every_call_reads_the_database_with_its_own_values(study):
