@@ -22,9 +22,12 @@ def alpha(counts: Ints, level: Level) -> Figure:
     used = np.flatnonzero(counts.sum(axis=0))
     if len(used) < 2:
         return NO_VARIATION if len(used) else NO_OVERLAP
-    # Unused values change no alpha, and the library's memory grows with the square of their count.
+    # The library's work is items times values squared. Unused values change no alpha, and nor does
+    # making one item of all those that were given the same score by everyone.
+    unanimous = counts.max(axis=1) == counts.sum(axis=1)
+    fewer = np.vstack([counts.compress(~unanimous, axis=0), np.diag(unanimous @ counts)])
     value = krippendorff.alpha(
-        value_counts=counts[:, used], value_domain=used, level_of_measurement=level
+        value_counts=fewer[:, used], value_domain=used, level_of_measurement=level
     )
     return Figure(float(value))
 
@@ -53,8 +56,8 @@ def alpha_without_each(column: Column) -> list[Figure]:
     one_score = np.eye(len(column.values), dtype=np.int64)
     figures = []
     for theirs in shared.by_rater:
-        counts = column.counts.take(shared.items[theirs], axis=0)
-        others = counts - one_score.take(shared.scores[theirs] - column.values.start, axis=0)
+        counts = column.counts.T.take(shared.items[theirs], axis=1).T
+        others = counts - one_score.take(shared.scores[theirs] - column.values.start, axis=1).T
         figures.append(alpha_of_table(whole - coincidences(counts) + coincidences(others)))
     return figures
 
@@ -78,12 +81,13 @@ def coincidences(counts: Ints) -> Floats:
 
 def ordinal_from_coincidences(tables: Floats) -> Floats:
     """Alpha for a stack of coincidence tables at once. The library takes neither, nor weights."""
-    totals = tables.sum(axis=-1)
-    ranks = totals.cumsum(axis=-1) - totals / 2
-    distances = (ranks[..., :, None] - ranks[..., None, :]) ** 2
-    observed = (tables * distances).sum(axis=(-2, -1))
-    expected = (totals[..., :, None] * totals[..., None, :] * distances).sum(axis=(-2, -1))
-    alphas: Floats = 1 - (totals.sum(axis=-1) - 1) * observed / expected
+    totals = np.einsum("...ck->...c", tables)
+    size = totals.sum(axis=-1)
+    ranks = totals.cumsum(axis=-1) - totals / 2 - size[..., None] / 2
+    # About the mean rank, the sums of squared distances reduce to a variance and a covariance.
+    variance = np.einsum("...c,...c,...c->...", totals, ranks, ranks)
+    covariance = np.einsum("...ck,...c,...k->...", tables, ranks, ranks)
+    alphas: Floats = 1 - (size - 1) / size * (1 - covariance / variance)
     return alphas
 
 

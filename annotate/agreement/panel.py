@@ -27,16 +27,18 @@ class Column:
     rater_count: int
 
     def where(self, keep: Mask) -> Self:
+        kept = np.flatnonzero(keep)
         return replace(
-            self, items=self.items[keep], raters=self.raters[keep], scores=self.scores[keep]
+            self, items=self.items[kept], raters=self.raters[kept], scores=self.scores[kept]
         )
 
     @cached_property
     def counts(self) -> Ints:
         """Items by values: how many raters gave that item that score."""
-        width = len(self.values)
-        cells = self.items * width + self.scores - self.values.start
-        return np.bincount(cells, minlength=self.item_count * width).reshape(-1, width)
+        # Laid out value by value, since NumPy is slow along an axis of four.
+        cells = (self.scores - self.values.start) * self.item_count + self.items
+        shape = len(self.values), self.item_count
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).T
 
     @cached_property
     def sizes(self) -> Ints:
@@ -50,7 +52,7 @@ class Column:
 
     @cached_property
     def shared_counts(self) -> Ints:
-        return self.counts[self.sizes > 1]
+        return self.counts.T.compress(self.sizes > 1, axis=1).T
 
     @cached_property
     def by_rater(self) -> list[Ints]:

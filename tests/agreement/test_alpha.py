@@ -1,3 +1,4 @@
+import krippendorff
 import numpy as np
 import pytest
 
@@ -35,6 +36,14 @@ def test_alpha_without_a_rater_equals_the_library_on_the_rest(seed):
     for rater, figure in enumerate(alpha_without_each(column)):
         rest = column.where(column.raters != rater).shared_counts
         assert figure.value == pytest.approx(alpha(rest, "ordinal").value, abs=1e-12)
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
+@pytest.mark.parametrize("seed", range(5))
+def test_merging_unanimous_items_changes_no_alpha(seed, level):
+    counts = ragged(seed).shared_counts
+    whole = krippendorff.alpha(value_counts=counts, level_of_measurement=level)
+    assert alpha(counts, level).value == pytest.approx(whole, abs=1e-12)
 
 
 def test_without_one_of_two_raters_there_is_no_alpha():
