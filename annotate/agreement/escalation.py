@@ -29,6 +29,7 @@ class Reason(IntFlag):
 
 FOR_REVIEWER = Reason.disagreement | Reason.unsure
 FOR_EVALUATORS = ~FOR_REVIEWER
+ESCALATING = FOR_EVALUATORS & ~Reason.audit  # Those that make an item no random draw.
 
 
 @lru_cache

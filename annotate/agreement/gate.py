@@ -24,6 +24,7 @@ class Gate:
     waived: int
     unsettled: int
     awaiting_baseline: int  # Settled, but their baseline items are not.
+    unscored: int  # Unwaived, and closed with no verdict although the baseline's passed.
     missing: int  # Unwaived queries that passed in the baseline, or still could.
     regressions: int  # Unwaived, and settled on both sides.
     possible_regressions: int  # Open items that could join them.
@@ -35,7 +36,7 @@ class Gate:
 
     @property
     def open(self) -> int:
-        return self.unsettled + self.awaiting_baseline + self.missing
+        return self.unsettled + self.awaiting_baseline + self.unscored + self.missing
 
     @property
     def on_pass_rate(self) -> Decision:
@@ -76,9 +77,10 @@ def weigh(
         waived=count(lambda s: s.waived and s.verdict not in rubric.passing),
         unsettled=count(lambda s: not s.settled),
         awaiting_baseline=count(lambda s: s.settled and s.before_open),
+        unscored=count(lambda s: s.lacks_verdict(rubric) and not s.before_open),
         missing=missing,
-        regressions=count(lambda s: not s.is_open and s.may_regress(rubric)),
-        possible_regressions=missing + count(lambda s: s.is_open and s.may_regress(rubric)),
+        regressions=count(lambda s: not s.is_open(rubric) and s.may_regress(rubric)),
+        possible_regressions=missing + count(lambda s: s.is_open(rubric) and s.may_regress(rubric)),
     )
 
 

@@ -22,9 +22,12 @@ class Standing(NamedTuple):
     identical: bool = False
     waived: bool = False
 
-    @property
-    def is_open(self) -> bool:
-        return not self.settled or self.before_open
+    def is_open(self, rubric: Rubric) -> bool:
+        return not self.settled or self.before_open or self.lacks_verdict(rubric)
+
+    def lacks_verdict(self, rubric: Rubric) -> bool:
+        """Closed unscored, it holds up the gate as it would if it were missing from the run."""
+        return self.settled and not self.verdict and self.may_regress(rubric)
 
     def change(self, rubric: Rubric) -> Change | None:
         if not self.before or self.verdict == self.before:
@@ -46,7 +49,7 @@ class Standing(NamedTuple):
             return False
         now = self.verdict if self.settled else rubric.ranked_bands[0].verdict
         before = rubric.ranked_bands[-1].verdict if self.before_open else self.before
-        return is_worse(rubric, now, before)
+        return is_worse(rubric, now, before) if now else before in rubric.passing
 
 
 def has_fallen(rubric: Rubric, now: Means, before: Means) -> bool:

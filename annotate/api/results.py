@@ -1,9 +1,9 @@
 """Scores going out. Only the list of items keeps the token's maker blind."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from django.db.models import BooleanField, ExpressionWrapper, QuerySet
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, StreamingHttpResponse
 from ninja import Router
 from ninja.pagination import paginate
 
@@ -12,9 +12,8 @@ from annotate.api import schemas
 from annotate.api.auth import ApiRequest, chosen_run
 from annotate.formats.gate import GateDocument
 from annotate.models import Item
-from annotate.reports.document import report_document, summary_document
+from annotate.reports.document import report_json
 from annotate.reports.gate import gate_document
-from annotate.reports.results import Results
 from annotate.views.exports import exported_file
 from annotate.workflow.runs import reveal_scores
 
@@ -33,14 +32,14 @@ def list_items(request: ApiRequest, study: str, run: str = schemas.RUN) -> Query
 @router.get("/studies/{path:study}/report")
 def read_the_report(
     request: ApiRequest, study: str, run: str = schemas.RUN, items: bool = True
-) -> dict[str, Any]:
+) -> HttpResponseBase:
     """What `colleague report --json` prints. Pass `items=false` for the figures alone.
 
     The token's maker is then no longer blind in this run.
     """
     chosen = chosen_run(request, run)
     reveal_scores(member=request.auth, run=chosen)
-    return report_document(chosen) if items else summary_document(Results(chosen))
+    return StreamingHttpResponse(report_json(chosen, items=items), "application/json")
 
 
 @router.get("/studies/{path:study}/gate", response=GateDocument)
@@ -50,13 +49,18 @@ def read_the_gate(
     run: str = schemas.RUN,
     min_pass: float | None = None,
     max_regressions: int | None = None,
+    all_queries: bool = False,
 ) -> GateDocument:
     """The `decision` is `passed`, `failed` or `undecided`. Thresholds are the study's by default.
+
+    `queries` has the first 25 of each status, unless you pass `all_queries=true`.
 
     The token's maker is then no longer blind in this run.
     """
     chosen = chosen_run(request, run)
-    gate = gate_document(chosen, min_pass=min_pass, max_regressions=max_regressions)
+    gate = gate_document(
+        chosen, min_pass=min_pass, max_regressions=max_regressions, all_queries=all_queries
+    )
     reveal_scores(member=request.auth, run=chosen)
     return gate
 

@@ -1,9 +1,10 @@
 """The gate's decision as plain data, and written out for a log, a CI server or a pull request."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
-from xml.etree import ElementTree
+from typing import Literal, NamedTuple
+from xml.sax.saxutils import quoteattr
 
 from typing_extensions import TypedDict  # The API's pydantic takes typing's from Python 3.12.
 
@@ -56,7 +57,8 @@ class GateDocument(TypedDict):
     waived_pass_rate: float
     provisional: int
     warnings: list[str]
-    queries: list[Query]
+    statuses: dict[str, int]  # How many queries have each.
+    queries: list[Query]  # The first few of each status, unless all were asked for.
 
 
 def as_text(gate: GateDocument) -> str:
@@ -80,34 +82,43 @@ def as_markdown(gate: GateDocument) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_junit(gate: GateDocument) -> str:
-    """A case for each check and each query. None fails unless it helped to fail the gate."""
-    suite = ElementTree.Element("testsuite", name=printable(_subject(gate)))
+def as_junit(gate: GateDocument) -> Iterator[str]:
+    """Line by line, from a document with all the queries. A tree of a large run fills memory."""
+    outcomes = Counter(case.outcome for case in _cases(gate))
+    yield '<?xml version="1.0" encoding="utf-8"?>\n<testsuites>\n'
+    yield (
+        f'  <testsuite name={_attribute(_subject(gate))} tests="{outcomes.total()}" '
+        f'failures="{outcomes["failure"]}" skipped="{outcomes["skipped"]}" errors="0">\n'
+    )
+    for group, name, outcome, message in _cases(gate):
+        inside = f"<{outcome} message={_attribute(message)}/>" if outcome else ""
+        yield f'    <testcase classname="{group}" name={_attribute(name)}>{inside}</testcase>\n'
+    yield "  </testsuite>\n</testsuites>\n"
+
+
+class _Case(NamedTuple):
+    group: str
+    name: str
+    outcome: str | None
+    message: str
+
+
+def _cases(gate: GateDocument) -> Iterator[_Case]:
+    """One for each check and each query. None fails unless it helped to fail the gate."""
     for check in gate["checks"]:
         outcome = {"failed": "failure", "undecided": "skipped"}.get(check["decision"])
-        _add_case(suite, "gate", check["name"], outcome, check["summary"])
+        yield _Case("gate", check["name"], outcome, check["summary"])
     rate_failed, regressed = (check["decision"] == "failed" for check in gate["checks"])
     fails = {"regression": regressed or rate_failed, "below": rate_failed, "noise": rate_failed}
     for query in gate["queries"]:
         status = query["status"]
         outcome = None if status == "pass" else "failure" if fails.get(status) else "skipped"
         name = f"{query['id']}: {query['query']}"
-        _add_case(suite, "queries", name, outcome, f"{status}: {_outcome(query)}")
-    for total, tag in {"tests": "testcase", "failures": "failure", "skipped": "skipped"}.items():
-        suite.set(total, str(len(suite.findall(f".//{tag}"))))
-    suite.set("errors", "0")
-    root = ElementTree.Element("testsuites")
-    root.append(suite)
-    ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+        yield _Case("queries", name, outcome, f"{status}: {_outcome(query)}")
 
 
-def _add_case(
-    suite: ElementTree.Element, group: str, name: str, outcome: str | None, message: str
-) -> None:
-    case = ElementTree.SubElement(suite, "testcase", classname=group, name=printable(name))
-    if outcome:
-        ElementTree.SubElement(case, outcome, message=printable(message))
+def _attribute(text: str) -> str:
+    return quoteattr(printable(text))
 
 
 def _subject(gate: GateDocument) -> str:
@@ -127,10 +138,10 @@ def _sections(gate: GateDocument) -> Iterator[tuple[str, list[str]]]:
     for status, heading in HEADINGS.items():
         queries = [query for query in gate["queries"] if query["status"] == status]
         lines = [f"{q['id']}: {q['query']} [{_outcome(q)}]" for q in queries[:MOST_LISTED]]
-        if len(queries) > MOST_LISTED:
-            lines.append(f"and {len(queries) - MOST_LISTED:,} more")
+        if (count := gate["statuses"][status]) > MOST_LISTED:
+            lines.append(f"and {count - MOST_LISTED:,} more")
         if lines:
-            yield f"{heading} ({len(queries):,})", lines
+            yield f"{heading} ({count:,})", lines
 
 
 def _outcome(query: Query) -> str:

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from annotate.formats.problems import printable
+from annotate.models import Run
 from annotate.reports.gate import checks, judge_warning
 from annotate.reports.groupings import NONE
 from annotate.reports.recorded import differences
@@ -18,8 +19,8 @@ from annotate.templatetags.scores import percent, score, scores, words
 MOST_ROWS = 25
 
 
-def summarise(results: Results, *, colour: bool) -> str:
-    console = Console(force_terminal=colour)
+def summarise(run: Run, *, colour: bool) -> str:
+    results, console = Results(run, by=["category"]), Console(force_terminal=colour)
     with console.capture() as captured:
         for section in (_verdicts, _gate, _comparison, _categories, _agreement, _recorded):
             if parts := list(section(results)):
@@ -68,7 +69,7 @@ def _categories(results: Results) -> Iterator[RenderableType]:
     counts = ["items", "passed", "waived"] if results.rubric.bands else ["items"]
     rows = [
         [name or NONE, *(f"{getattr(tally, count):,}" for count in counts), *map(score, means)]
-        for name, tally, means in results.by("category")
+        for name, tally, means in results.tables.get("category", [])
     ]
     if rows:
         measures = (measure.key for measure in results.measures)
@@ -80,7 +81,7 @@ def _agreement(results: Results) -> Iterator[RenderableType]:
     yield _line(f"Agreement between people, on {agreement.shared_items:,} shared items", "bold")
     if agreement.shared_items:
         rows = (
-            [each.name, str(each.reliability.figures()["alpha_ordinal"]), each.reliability.standing]
+            [each.name, str(each.reliability.alpha), each.reliability.standing]
             for each in agreement.measures
         )
         yield _table(["", "Ordinal alpha", ""], rows)

@@ -1,14 +1,14 @@
 """Scores that pile up where the rubric says a pile means a fault in the product."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from django.db.models import Count
 
 from annotate.agreement.findings import Finding
 from annotate.models.items import ItemQuerySet
 from annotate.reports.groupings import NONE
-from rubrics.spec import Clustering, Dimension, Rubric
+from annotate.reports.joined import Joined, split_scores
+from rubrics.spec import Clustering, Dimension, Means, Rubric
 
 FEWEST_ITEMS = 5
 # By context tag, in the order shown.
@@ -71,18 +71,19 @@ class Cluster:
 
 def clusters(rubric: Rubric, items: ItemQuerySet) -> list[Cluster]:
     """Fresh accounts are left out: they have no context to use."""
-    scored = items.filter(fresh_account=False, scores__isnull=False)
-    groups = scored.values_list("context_tag", "scores").annotate(Count("pk"))
-    found = []
-    for index, dimension in enumerate(rubric.dimensions):
-        if rule := dimension.clustering:
-            by_tag: defaultdict[str, Counter[float]] = defaultdict(Counter)
-            for tag, scores, count in groups:
-                if scores[index] is not None:
-                    by_tag[tag][scores[index]] += count
-            found += [
-                Cluster(dimension=dimension, rule=rule, tag=tag, scores=by_tag[tag])
-                for tag in QUERIES
-                if tag in by_tag
-            ]
+    rows = items.filter(fresh_account=False).values_list("context_tag").annotate(Joined("scores"))
+    by_tag = {tag: Counter(split_scores(joined)) for tag, joined in rows}
+    return [
+        Cluster(dimension=dimension, rule=dimension.clustering, tag=tag, scores=scores)
+        for place, dimension in enumerate(rubric.dimensions)
+        for tag in QUERIES
+        if dimension.clustering and (scores := _on_dimension(place, by_tag.get(tag, {})))
+    ]
+
+
+def _on_dimension(place: int, counts: Mapping[Means, int]) -> Counter[float]:
+    found: Counter[float] = Counter()
+    for scores, items in counts.items():
+        if (score := scores[place]) is not None:
+            found[score] += items
     return found

@@ -1,7 +1,9 @@
 """The document that `report --json` prints. Scripts depend on its keys."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain, islice
 from typing import Any
 
 from annotate.agreement.escalation import is_worse, reason_names
@@ -13,19 +15,35 @@ from annotate.reports.standings import STANDING, added, removed, standing_from
 from annotate.reports.waivers import Decided
 from rubrics.verdict import total
 
+BATCH = 500
 ITEM_COLUMNS = (
     "pk", "key", "response__query", "response__text", "category", "state", "scores", "source",
     "reasons",
 )  # fmt: skip
 
 
-def report_document(run: Run) -> dict[str, Any]:
+def report_json(run: Run, *, items: bool = True) -> Iterator[str]:
+    """In pieces, so that the texts of a large run are never in memory at once."""
     results = Results(run)
-    return {**summary_document(results), "items": list(_items(results))}
+    summary = _as_json(_summary(results))
+    if not items:
+        return iter([summary])
+    return chain([f'{summary[:-1]}, "items": ['], _listed(_items(results)), ["]}"])
 
 
-def summary_document(results: Results) -> dict[str, Any]:
-    """Everything but the items."""
+def _listed(values: Iterator[dict[str, Any]]) -> Iterator[str]:
+    """What goes between a JSON list's brackets."""
+    comma = ""
+    while batch := list(islice(values, BATCH)):
+        yield comma + _as_json(batch)[1:-1]
+        comma = ", "
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, allow_nan=False)
+
+
+def _summary(results: Results) -> dict[str, Any]:
     run, rubric, tally = results.run, results.rubric, results.tally
     return {
         "study": run.study.name,
@@ -62,7 +80,7 @@ def _comparison(results: Results) -> dict[str, Any]:
 def _items(results: Results) -> Iterator[dict[str, Any]]:
     rubric, recorded = results.rubric, recorded_verdicts(results.run)
     rows = results.run.items.order_by("pk").values_list(*ITEM_COLUMNS, *STANDING)
-    for pk, key, query, text, category, state, scores, source, reasons, *columns in rows:
+    for pk, key, query, text, category, state, scores, source, reasons, *columns in rows.iterator():
         standing = standing_from(columns)
         yield {
             "id": key,

@@ -1,26 +1,33 @@
 """The gate's decision in words, and as the document that CI is given."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from django.db.models.functions import Left
 
 from annotate.agreement.gate import Decision, Gate
 from annotate.agreement.standing import Change, Standing
-from annotate.formats.gate import Check, GateDocument, Query, Status
-from annotate.models import Run
+from annotate.formats.gate import MOST_LISTED, Check, GateDocument, Query, Status
+from annotate.models import Item, Run
+from annotate.models.items import BATCH
+from annotate.reports.joined import Joined
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, missing, standing_from
-from annotate.reports.waivers import Decided
 from rubrics.spec import Rubric
 
 QUERY = Left("response__query", 100)
 
 
 def gate_document(
-    run: Run, *, min_pass: float | None = None, max_regressions: int | None = None
+    run: Run,
+    *,
+    min_pass: float | None = None,
+    max_regressions: int | None = None,
+    all_queries: bool = False,
 ) -> GateDocument:
     results = Results(run)
     gate = results.gate(min_pass, max_regressions)
+    statuses = _statuses(results)
     return {
         "study": run.study.name,
         "run": run.label,
@@ -39,7 +46,8 @@ def gate_document(
         "waived_pass_rate": results.tally.waived_pass_rate or 0,
         "provisional": results.tally.provisional,
         "warnings": list(filter(None, [judge_warning(results)])),
-        "queries": [*_queries(results), *_missing_queries(results)],
+        "statuses": {status: len(items) for status, items in statuses.items()},
+        "queries": list(_queries(results, statuses, most=None if all_queries else MOST_LISTED)),
     }
 
 
@@ -74,42 +82,46 @@ def judge_warning(results: Results) -> str:
     return f"{cause} A change may come from the judge and not from the assistant."
 
 
-def _queries(results: Results) -> Iterator[Query]:
-    rows = results.run.items.order_by("pk").values_list("pk", "key", QUERY, *STANDING)
-    for pk, key, query, *columns in rows:
-        waiver = results.waiver_on(pk)
-        standing = standing_from(columns, waived=bool(waiver))
-        status = _status(results.rubric, standing)
-        yield _query(key, query, status, standing, waiver)
+def _statuses(results: Results) -> dict[Status, list[int]]:
+    """The run's items in file order, and the baseline's for missing queries."""
+    found: dict[Status, list[int]] = {status: [] for status in get_args(Status)}
+    waived = {item for item, decision in results.decisions.items() if decision.waived}
+    alike = results.run.items.values_list(*STANDING).annotate(items=Joined("pk"))
+    groups = [(_status(results.rubric, standing_from(row)), items) for *row, items in alike]
+    groups.append(("missing", missing(results.run).aggregate(items=Joined("pk"))["items"] or ""))
+    for status, items in groups:
+        for item in map(int, items.split()):
+            found["waived" if item in waived else status].append(item)
+    return {status: sorted(items) for status, items in found.items()}
 
 
-def _missing_queries(results: Results) -> Iterator[Query]:
-    rows = missing(results.run).order_by("pk").values_list("pk", "key", QUERY, "verdict")
-    for pk, key, query, before in rows:
-        waiver = results.waiver_on(pk)
-        yield _query(key, query, "waived" if waiver else "missing", Standing(before=before), waiver)
-
-
-def _query(
-    key: str, text: str, status: Status, standing: Standing, waiver: Decided | None
-) -> Query:
-    return {
-        "id": key,
-        "query": text,
-        "status": status,
-        "verdict": standing.verdict or None,
-        "baseline_verdict": standing.before or None,
-        "waiver": " ".join(filter(None, [waiver.reason, waiver.ticket])) if waiver else None,
-    }
+def _queries(
+    results: Results, statuses: dict[Status, list[int]], *, most: int | None
+) -> Iterator[Query]:
+    listed = {item: status for status, items in statuses.items() for item in items[:most]}
+    columns = ("pk", "run", "key", QUERY, "verdict", "baseline__verdict")
+    items = sorted(listed)
+    for start in range(0, len(items), BATCH):
+        rows = Item.objects.filter(pk__in=items[start : start + BATCH]).order_by("pk")
+        for item, run, key, query, verdict, before in rows.values_list(*columns):
+            if run != results.run.pk:
+                verdict, before = None, verdict
+            waiver = results.waiver_on(item)
+            yield {
+                "id": key,
+                "query": query,
+                "status": listed[item],
+                "verdict": verdict or None,
+                "baseline_verdict": before or None,
+                "waiver": f"{waiver.reason} {waiver.ticket}".strip() if waiver else None,
+            }
 
 
 def _status(rubric: Rubric, standing: Standing) -> Status:
-    if standing.waived:
-        return "waived"
-    if not standing.settled or (standing.before_open and standing.may_regress(rubric)):
+    if not standing.settled:
         return "open"
     if standing.may_regress(rubric):
-        return "regression"
+        return "open" if standing.is_open(rubric) else "regression"
     if standing.verdict in rubric.passing:
         return "pass"
     return "noise" if standing.change(rubric) == Change.NOISE else "below"

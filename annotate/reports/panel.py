@@ -3,20 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import TextField
-from django.db.models.functions import Cast
+from django.db.models import TextField, Value
+from django.db.models.functions import Cast, Coalesce
 from numpy.typing import ArrayLike
 
 from annotate.agreement.panel import Floats, Ints, Panel
 from annotate.models import Item, Rating, Run, Study
 from annotate.models.fields import unpack
+from annotate.models.items import ItemQuerySet
 from annotate.models.ratings import RatingQuerySet
+from annotate.reports.joined import joined_columns
 from rubrics.spec import Rubric
 from rubrics.verdict import capped
 
-ROW = np.dtype([("item", np.int64), ("rater", np.int64), ("scores", object)])
-CHUNK = 20_000
-AS_MADE = ("created_at", "pk")  # The order that drift needs. Sorting is a third of a read.
+COLUMNS = ("item_id", "rater_id", "scores")
+AS_MADE = ("created_at", "pk")  # The order that drift needs.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,20 +47,38 @@ def people_panel(scope: Run | Study) -> StoredPanel:
 
 def read_panel(study: Study, ratings: RatingQuerySet) -> StoredPanel:
     """Scores as they count, ceilings applied. Pass at most one rating by a rater of an item."""
-    rows = ratings.values_list("item_id", "rater_id", Cast("scores", TextField()))
-    table = np.fromiter(rows.iterator(CHUNK), dtype=ROW)
-    item_ids, items = np.unique(table["item"], return_inverse=True)
-    rater_ids, raters = np.unique(table["rater"], return_inverse=True)
+    return _panel(study, *joined_columns(ratings, *COLUMNS))
+
+
+def read_with_confidence(study: Study, ratings: RatingQuerySet) -> tuple[StoredPanel, Floats]:
+    """And each rating's confidence, or NaN."""
+    stated = Coalesce(Cast("confidence", TextField()), Value("nan"), output_field=TextField())
+    *columns, confidence = joined_columns(ratings, *COLUMNS, stated)
+    return _panel(study, *columns), np.fromstring(confidence, sep=" ")
+
+
+def _panel(study: Study, of_items: str, by_raters: str, packed: str) -> StoredPanel:
+    item_ids, items = np.unique(_integers(of_items), return_inverse=True)
+    rater_ids, raters = np.unique(_integers(by_raters), return_inverse=True)
+    scores = packed.split(" ")[: len(items)]  # A blank on a rubric's only dimension is no text.
     names = dict(study.raters.values_list("pk", "name"))
     return StoredPanel(
         items=items,
         raters=raters,
-        scores=_as_counted(study.rubric, table["scores"].tolist(), _is_fresh(item_ids)[items]),
+        scores=_as_counted(study.rubric, scores, _is_fresh(item_ids)[items]),
         values=study.rubric.scale.values,
         item_count=len(item_ids),
         names=tuple(names[pk] for pk in rater_ids.tolist()),
         item_ids=item_ids,
     )
+
+
+def read_ids(items: ItemQuerySet) -> Ints:
+    return _integers(*joined_columns(items, "pk"))
+
+
+def _integers(joined: str) -> Ints:
+    return np.fromstring(joined, np.int64, sep=" ")
 
 
 def span(item_ids: Ints) -> tuple[int, int]:
@@ -70,7 +89,7 @@ def span(item_ids: Ints) -> tuple[int, int]:
 def _is_fresh(item_ids: Ints) -> Ints:
     """1 or 0 for each item. Joined to every rating instead, it slows the read by a third."""
     fresh = Item.objects.filter(pk__range=span(item_ids), fresh_account=True)
-    return np.isin(item_ids, list(fresh.values_list("pk", flat=True))).astype(np.int64)
+    return np.isin(item_ids, read_ids(fresh)).astype(np.int64)
 
 
 def _as_counted(rubric: Rubric, packed: list[str], fresh: Ints) -> Floats:

@@ -1,18 +1,21 @@
 """A judged run's pass rate as people would have found it, beside the judge's own."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Case, Count, OuterRef, Q, Subquery, When
 
-from annotate.agreement.escalation import FOR_EVALUATORS, Reason
+from annotate.agreement.escalation import ESCALATING, Reason
 from annotate.agreement.figure import Figure
-from annotate.agreement.final import State
+from annotate.agreement.final import Source, State
 from annotate.agreement.panel import Floats
 from annotate.agreement.pass_rate import stratified_pass_rate
 from annotate.models import Rating, Run
+from annotate.reports.joined import Joined, split_scores
+from annotate.reports.recorded import derived_verdict
 from rubrics.spec import Rubric
-from rubrics.verdict import capped, verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +33,7 @@ def honest_pass_rate(run: Run) -> PassRate | None:
     if not run.judge_id or not run.study.rubric.bands:
         return None
     reasons, judge, people = _outcomes(run)
-    escalated = reasons.astype(int) & int(FOR_EVALUATORS & ~Reason.audit) > 0
+    escalated = reasons.astype(int) & int(ESCALATING) > 0
     audit = (reasons.astype(int) & int(Reason.audit) > 0) & ~escalated
     settled, scored = ~np.isnan(people), judge[~np.isnan(judge)]
     return PassRate(
@@ -47,17 +50,17 @@ def _outcomes(run: Run) -> Floats:
     """Three rows, with a column per item: its reasons, and whether judge and people passed it."""
     rubric = run.study.rubric
     said = Rating.objects.filter(item=OuterRef("pk"), rater=run.judge).order_by("-revision")
-    alike = (
-        run.items.annotate(judged=Subquery(said.values("scores")[:1]))
-        .values_list("reasons", "judged", "fresh_account", "state", "source", "verdict")
-        .annotate(items=Count("pk"))
-    )
+    judged = Subquery(said.values("scores")[:1])
+    by_people = Case(When(~Q(source=Source.JUDGE), state=State.SETTLED, then="verdict"))
+    alike = run.items.values_list("reasons", "fresh_account", by_people)
     rows, sizes = [], []
-    for reasons, judged, fresh, state, source, final, items in alike:
-        by_judge = judged and verdict(rubric, capped(rubric, judged, fresh_account=fresh))
-        by_people = final if state == State.SETTLED and source != "judge" else None
-        rows.append((reasons, _passes(rubric, by_judge), _passes(rubric, by_people)))
-        sizes.append(items)
+    for reasons, fresh, final, items, joined in alike.annotate(n=Count("pk"), all=Joined(judged)):
+        counts: Counter[Any] = Counter(split_scores(joined))
+        counts[None] = items - counts.total()
+        for scores, count in counts.items():
+            by_judge = scores and derived_verdict(rubric, scores, fresh_account=fresh)
+            rows.append((reasons, _passes(rubric, by_judge), _passes(rubric, final)))
+            sizes.append(count)
     return np.repeat(np.array(rows, dtype=float).reshape(-1, 3), sizes, axis=0).T
 
 

@@ -25,13 +25,19 @@ def recorded_verdicts(run: Run) -> dict[int, str]:
 
 
 def differences(run: Run) -> Iterator[Difference]:
-    rubric = run.study.rubric
-    rows = _with_verdicts(run).current().order_by("item", "pk")
-    for item, key, rater, scores, recorded, fresh_account in rows.values_list(
-        "item", "item__key", "rater__name", "scores", "recorded_verdict", "item__fresh_account"
-    ):
-        derived = derived_verdict(rubric, scores, fresh_account=fresh_account)
-        if derived and derived.casefold() != recorded.casefold():
+    """A file may give a verdict with every rating, so each combination is checked only once."""
+    rubric, ratings = run.study.rubric, _with_verdicts(run)
+    said = ("scores", "item__fresh_account", "recorded_verdict")
+    differing = {
+        (scores, fresh, recorded): derived
+        for scores, fresh, recorded in ratings.values_list(*said).distinct()
+        if (derived := derived_verdict(rubric, scores, fresh_account=fresh))
+        and derived.casefold() != recorded.casefold()
+    }
+    suspects = ratings.filter(scores__in={scores for scores, _, _ in differing}).current()
+    rows = suspects.order_by("item", "pk").values_list("item", "item__key", "rater__name", *said)
+    for item, key, rater, scores, fresh, recorded in rows:
+        if derived := differing.get((scores, fresh, recorded)):
             yield Difference(item, key, rater, scores, recorded, derived)
 
 

@@ -1,7 +1,8 @@
 """A run's results, read once for the page, the command and the API."""
 
-from collections import Counter, defaultdict
-from functools import cache, cached_property
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count
@@ -10,7 +11,7 @@ from annotate.agreement.final import State
 from annotate.agreement.gate import Gate, weigh
 from annotate.models import Run
 from annotate.reports.groupings import GROUPINGS
-from annotate.reports.standings import STANDING, added, missing, removed, standing_from
+from annotate.reports.standings import Alike, alike_in, could_pass, removed
 from annotate.reports.tally import Measure, Tally, measures
 from annotate.reports.waivers import Decided, Triaged, Waivers
 from rubrics.errors import Refusal
@@ -23,11 +24,14 @@ class Row(NamedTuple):
 
 
 class Results:
-    """Each figure is read when first asked for. Make one per request."""
+    """Each figure is read when first asked for. Make one per request.
 
-    def __init__(self, run: Run) -> None:
+    `by` names the `GROUPINGS` to have tables for, so that one read of the items serves them all.
+    """
+
+    def __init__(self, run: Run, *, by: Iterable[str] = ()) -> None:
         self.run, self.rubric = run, run.study.rubric
-        self._tallies = cache(self._read_tallies)
+        self._by = {name: GROUPINGS[name] for name in by}
 
     @cached_property
     def waivers(self) -> Waivers:
@@ -54,55 +58,71 @@ class Results:
 
     @cached_property
     def tally(self) -> Tally:
-        """Summed from the categories, so that a page with both reads the items once."""
-        return Tally.of(self.rubric, self._tallies("category").values())
+        tally = Tally(self.rubric)
+        for alike in self._alike:
+            tally.add(alike.standing, alike.items, alike.tag, alike.scores)
+        for each in self.triaged.values():
+            tally.waive(each.standing)
+        return tally
 
     @cached_property
     def measures(self) -> list[Measure]:
-        return measures(self.rubric, {tag for tag, _ in self.tally.scores})
+        return measures(self.rubric, self.tally.scores.keys())
 
     @property
     def means(self) -> list[tuple[Measure, float | None]]:
         return [(measure, self.tally.mean(measure)) for measure in self.measures]
 
-    def by(self, grouping: str) -> list[Row]:
-        """A row for each value of one of `GROUPINGS`, or none if no item has a value."""
-        tallies = self._tallies(grouping)
-        names = (
-            sorted(tallies, key=lambda name: (not name, name.casefold())) if any(tallies) else []
-        )
-        return [Row(n, tallies[n], [tallies[n].mean(m) for m in self.measures]) for n in names]
-
-    def _read_tallies(self, grouping: str) -> dict[str, Tally]:
-        tallies: dict[str, Tally] = defaultdict(lambda: Tally(self.rubric))
-        items = self.run.items.annotate(name=GROUPINGS[grouping])
-        rows = items.values_list("name", "context_tag", "scores", *STANDING)
-        for group, tag, scores, *columns, count in rows.annotate(items=Count("*")):
-            tallies[group].add(standing_from(columns), tag, scores, count)
-        decided = items.filter(key__in=self.waivers.stored.values("key"))
-        for item, group in decided.values_list("pk", "name"):
+    @cached_property
+    def tables(self) -> dict[str, list[Row]]:
+        """By grouping, without those in which no item has a value."""
+        tallies: dict[str, dict[str, Tally]] = {
+            grouping: defaultdict(lambda: Tally(self.rubric)) for grouping in self._by
+        }
+        for alike in self._alike:
+            for groups, name in zip(tallies.values(), alike.names, strict=True):
+                groups[name].add(alike.standing, alike.items, alike.tag, alike.scores)
+        decided = self.run.items.filter(key__in=self.waivers.stored.values("key"))
+        for item, *names in decided.values_list("pk", *self._by.values()):
             if item in self.triaged:
-                tallies[group].waive(self.triaged[item].standing)
-        return tallies
+                for groups, name in zip(tallies.values(), names, strict=True):
+                    groups[name].waive(self.triaged[item].standing)
+        return {grouping: self._rows(groups) for grouping, groups in tallies.items() if any(groups)}
 
-    @cached_property
+    def _rows(self, groups: dict[str, Tally]) -> list[Row]:
+        names = sorted(groups, key=lambda name: (not name, name.casefold()))
+        return [Row(n, groups[n], [groups[n].mean(m) for m in self.measures]) for n in names]
+
+    @property
     def states(self) -> dict[str, int]:
-        counts = Counter(dict(self.run.items.values_list("state").annotate(items=Count("*"))))
-        return {state.value: counts[state] for state in State}
+        return {
+            state.value: sum(alike.items for alike in self._alike if alike.state == state)
+            for state in State
+        }
 
-    @cached_property
+    @property
     def added(self) -> int:
-        return added(self.run).count()
+        new = sum(alike.items for alike in self._alike if not alike.has_baseline)
+        return new if self.run.baseline_id else 0
 
-    @cached_property
+    @property
     def removed(self) -> int:
-        return removed(self.run).count()
+        return self._removed["all"]
 
-    @cached_property
+    @property
     def missing(self) -> int:
         """Those that are not waived."""
         waived = sum(waiver.waived for waiver in self.triaged_missing.values())
-        return missing(self.run).count() - waived
+        return self._removed["missing"] - waived
+
+    @cached_property
+    def _alike(self) -> list[Alike]:
+        return list(alike_in(self.run, self._by.values()))
+
+    @cached_property
+    def _removed(self) -> dict[str, int]:
+        missing = Count("pk", filter=could_pass(self.rubric))
+        return removed(self.run).aggregate(all=Count("pk"), missing=missing)
 
     @property
     def judges_differ(self) -> bool:

@@ -1,9 +1,9 @@
 """Items beside their baseline items, as the database compares them."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
+from django.db.models import Case, Count, Exists, Expression, F, OuterRef, Q, Value, When
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact, In
 
@@ -11,30 +11,54 @@ from annotate.agreement.final import State
 from annotate.agreement.standing import Change, Standing
 from annotate.models import Item, Run
 from annotate.models.items import ItemQuerySet
-from rubrics.spec import Rubric
+from annotate.reports.joined import Joined, split_scores
+from rubrics.spec import Means, Rubric
 
-UNSETTLED = [state for state in State if state != State.SETTLED]
-
-
-def _whether(test: Q) -> Case:
-    """Never NULL, as a comparison with a missing baseline item would be."""
-    return Case(When(test, then=True), default=False)
-
-
-IDENTICAL = _whether(Q(digest=F("baseline__digest")))
+UNSETTLED = [state.value for state in State if state != State.SETTLED]
+# Never NULL, as the bare comparison with a missing baseline item would be.
+IDENTICAL = Case(When(digest=F("baseline__digest"), then=True), default=False)
 # Select these last, and give their values to `standing_from`.
 STANDING = (
     "verdict",
-    _whether(Q(state=State.SETTLED)),
+    "state",
     "baseline__verdict",
-    _whether(Q(baseline__state__in=UNSETTLED)),
+    "baseline__state",
     IDENTICAL,
 )
 
 
-def standing_from(columns: list[Any], *, waived: bool = False) -> Standing:
-    verdict, settled, before, before_open, identical = columns
+def standing_from(columns: Sequence[Any], *, waived: bool = False) -> Standing:
+    verdict, state, before, state_before, identical = columns
+    settled, before_open = state not in UNSETTLED, state_before in UNSETTLED
     return Standing(verdict, settled, before or "", before_open, identical, waived)
+
+
+class Alike(NamedTuple):
+    """Items that differ in nothing but their scores."""
+
+    names: list[str]  # One for each grouping.
+    tag: str
+    state: str
+    has_baseline: bool
+    standing: Standing
+    items: int
+    scores: list[Means]
+
+
+def alike_in(run: Run, groupings: Iterable[Expression | F]) -> Iterator[Alike]:
+    rows = run.items.values_list("context_tag", *STANDING, *groupings)
+    for tag, *columns, items, scores in rows.annotate(items=Count("*"), joined=Joined("scores")):
+        standing, names = columns[: len(STANDING)], columns[len(STANDING) :]
+        _, state, before, _, _ = standing
+        yield Alike(
+            names,
+            tag,
+            state,
+            before is not None,
+            standing_from(standing),
+            items,
+            split_scores(scores),
+        )
 
 
 def matching(rubric: Rubric, test: Callable[[Standing], bool]) -> Q:
@@ -70,6 +94,10 @@ def removed(run: Run) -> ItemQuerySet:
     return Item.objects.filter(~Exists(twin), run=run.baseline_id)
 
 
+def could_pass(rubric: Rubric) -> Q:
+    return Q(verdict__in=rubric.passing) | Q(state__in=UNSETTLED)
+
+
 def missing(run: Run) -> ItemQuerySet:
     """The removed queries that hold up the gate: they passed in the baseline, or still could."""
-    return removed(run).filter(Q(verdict__in=run.study.rubric.passing) | Q(state__in=UNSETTLED))
+    return removed(run).filter(could_pass(run.study.rubric))

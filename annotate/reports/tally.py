@@ -1,9 +1,10 @@
 """Verdict counts, pass rates, means and changes for any group of items."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from math import fsum
+from typing import NamedTuple
 
 from annotate.agreement.paired import PairedTest, paired_test
 from annotate.agreement.standing import Change, Standing
@@ -46,20 +47,14 @@ class Tally:
 
     rubric: Rubric
     standings: Counter[Standing] = field(default_factory=Counter)
-    scores: Counter[tuple[str, Means]] = field(default_factory=Counter)  # With the context tag.
+    # By context tag.
+    scores: dict[str, Counter[Means]] = field(default_factory=lambda: defaultdict(Counter))
 
-    @classmethod
-    def of(cls, rubric: Rubric, parts: Iterable["Tally"]) -> Self:
-        whole = cls(rubric)
-        for part in parts:
-            whole.standings.update(part.standings)
-            whole.scores.update(part.scores)
-        return whole
-
-    def add(self, standing: Standing, tag: str, scores: Means | None, items: int) -> None:
+    def add(self, standing: Standing, items: int, tag: str, scores: Collection[Means]) -> None:
+        """`scores` are those of the items that have any."""
         self.standings[standing] += items
         if scores:
-            self.scores[tag, scores] += items
+            self.scores[tag].update(scores)
 
     def waive(self, standing: Standing) -> None:
         """Mark one of the items that were added."""
@@ -75,7 +70,7 @@ class Tally:
 
     @property
     def scored(self) -> int:
-        return self.scores.total()
+        return sum(counts.total() for counts in self.scores.values())
 
     @property
     def verdicts(self) -> dict[str, int]:
@@ -126,10 +121,12 @@ class Tally:
     def mean(self, measure: Measure) -> float | None:
         counts = [
             (score, items)
-            for (tag, scores), items in self.scores.items()
-            if measure.tag in (None, tag) and (score := scores[measure.place]) is not None
+            for tag, tagged in self.scores.items()
+            if measure.tag in (None, tag)
+            for scores, items in tagged.items()
+            if (score := scores[measure.place]) is not None
         ]
-        return sum(x * n for x, n in counts) / sum(n for _, n in counts) if counts else None
+        return fsum(x * n for x, n in counts) / sum(n for _, n in counts) if counts else None
 
     def _share(self, items: int) -> float | None:
         return items / self.items if self.items and self.rubric.bands else None

@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 
 from annotate.agreement.standing import Standing
 from annotate.models import Item, Run
+from annotate.reports.joined import Joined, split_scores
 from annotate.reports.results import Results
 from annotate.reports.tally import Tally
 
@@ -23,11 +24,9 @@ def trend(results: Results) -> dict[Run, Tally]:
     run = results.run
     earlier = list(run.study.runs.filter(pk__lt=run.pk).order_by("-pk")[: MOST_RUNS - 1])[::-1]
     tallies = {each.pk: Tally(results.rubric) for each in earlier}
-    rows = Item.objects.filter(run__in=earlier).values_list(
-        "run", "verdict", "context_tag", "scores"
-    )
-    for pk, verdict, tag, scores, items in rows.annotate(items=Count("*")):
-        tallies[pk].add(Standing(verdict), tag, scores, items)
+    rows = Item.objects.filter(run__in=earlier).values_list("run", "verdict", "context_tag")
+    for pk, verdict, tag, items, scores in rows.annotate(Count("pk"), Joined("scores")):
+        tallies[pk].add(Standing(verdict), items, tag, split_scores(scores))
     for pk, _, standing, _ in results.waivers.on_items(earlier):
         tallies[pk].waive(Standing(standing.verdict, waived=standing.waived))
     return {**{each: tallies[each.pk] for each in earlier}, run: results.tally}

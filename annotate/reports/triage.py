@@ -4,28 +4,30 @@ from django.db.models import Case, Q, When
 
 from annotate.agreement.final import State
 from annotate.agreement.standing import Change
-from annotate.models import Item, Run
+from annotate.models import Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.standings import changed, matching, missing
 from annotate.reports.waivers import Decided
 
 
-def for_triage(run: Run) -> ItemQuerySet:
-    """Missing queries, as their baseline items, then regressions, then the rest."""
+def for_triage(run: Run, wanted: Q) -> list[int]:
+    """Of the items wanted: missing queries, as their baseline items; regressions; the rest."""
+    if not run.study.rubric.bands:
+        return []
+    lists = missing(run).order_by("pk"), _falling_short(run)
+    return [pk for items in lists for pk in items.filter(wanted).values_list("pk", flat=True)]
+
+
+def by_decision(items: list[int], decisions: dict[int, Decided]) -> dict[str, list[int]]:
+    lists: dict[str, list[int]] = {"undecided": [], "waived": [], "stands": []}
+    for item in items:
+        decision = decisions.get(item)
+        lists[("waived" if decision.waived else "stands") if decision else "undecided"].append(item)
+    return lists
+
+
+def _falling_short(run: Run) -> ItemQuerySet:
     rubric = run.study.rubric
-    if not rubric.bands:
-        return Item.objects.none()
     short = matching(rubric, lambda standing: standing.is_for_triage(rubric))
-    listed = Q(short, run=run, state=State.SETTLED) | Q(pk__in=missing(run).values("pk"))
-    urgency = Case(When(~Q(run=run), 0), When(changed(rubric, Change.WORSE), 1), default=2)
-    return Item.objects.filter(listed, run__in=[run.pk, run.baseline_id or run.pk]).order_by(
-        urgency, "pk"
-    )
-
-
-def by_decision(items: ItemQuerySet, decisions: dict[int, Decided]) -> dict[str, ItemQuerySet]:
-    return {
-        "undecided": items.exclude(pk__in=decisions),
-        "waived": items.filter(pk__in=[pk for pk, each in decisions.items() if each.waived]),
-        "stands": items.filter(pk__in=[pk for pk, each in decisions.items() if not each.waived]),
-    }
+    urgency = Case(When(changed(rubric, Change.WORSE), 0), default=1)
+    return run.items.filter(short, state=State.SETTLED).order_by(urgency, "pk")

@@ -9,13 +9,20 @@ import numpy as np
 from django.db.models import Exists, OuterRef, Q
 
 from annotate.agreement.alt_test import AltTest, alt_test
-from annotate.agreement.escalation import FOR_EVALUATORS, Reason
-from annotate.agreement.panel import Column, Floats, Mask
+from annotate.agreement.escalation import ESCALATING
+from annotate.agreement.panel import Column, Floats, Ints, Mask
 from annotate.agreement.trust import Trust, judge_trust
 from annotate.agreement.verdicts import verdict_column
 from annotate.models import Item, Rater, Rating, Run, Study
 from annotate.models.ratings import RatingQuerySet
-from annotate.reports.panel import StoredPanel, ratings_in, read_panel, span
+from annotate.reports.panel import (
+    StoredPanel,
+    ratings_in,
+    read_ids,
+    read_panel,
+    read_with_confidence,
+    span,
+)
 from rubrics.spec import Rubric
 
 
@@ -49,31 +56,35 @@ class TrustReport:
     comparison: list[tuple[Rater, list[Trust]]]  # On those. Empty if there is one judge.
 
 
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """What one judge said of each of the people's items, or NaN."""
+
+    scores: list[Floats]  # For each dimension, and then the verdict.
+    confidence: Floats
+
+    @property
+    def scored(self) -> Mask:
+        return np.asarray(~np.isnan(self.scores).all(axis=0))
+
+
 def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | None:
     """In detail for the judge named, or else the run's own. None if no model has scored the run."""
-    study = run.study
-    in_run = Rating.objects.filter(item__run=run, rater=OuterRef("pk"))
-    judges = list(study.raters.filter(Exists(in_run), kind=Rater.Kind.MODEL).order_by("pk"))
+    study, judges = run.study, _judges_of(run)
     if not judges:
         return None
     judge = max(judges, key=lambda judge: (judge.name == chosen, judge.pk == run.judge_id))
     ratings = _visible_ratings(study, visible)
     people = read_panel(study, ratings.by_people().first_blind())
-    items = Item.objects.filter(pk__range=span(people.item_ids))
-    by_models = ratings.filter(rater__in=judges, item__pk__range=span(people.item_ids))
-    scores = _by_judge(study.rubric, people, read_panel(study, by_models.current()))
     columns = _columns(study.rubric, people)
-    confidence = _confidence(people, by_models.filter(rater=judge))
-    escalated = items.escalated_for(FOR_EVALUATORS & ~Reason.audit).values_list("pk", flat=True)
-    blank = np.full((len(columns), people.item_count), np.nan)
-    everyone = {other: scores.get(other.name, blank) for other in judges}
-    shared = _scored(everyone[judge])
-    common = np.all([_scored(theirs) for theirs in everyone.values()], axis=0)
+    everyone = _judged(study, judges, people, ratings)
+    shared = everyone[judge].scored
+    common = np.all([each.scored for each in everyone.values()], axis=0)
     return TrustReport(
         judge=judge,
         items=int(shared.sum()),
-        escalated=int(np.isin(people.item_ids[shared], list(escalated)).sum()),
-        findings=_findings(study.rubric, columns, everyone[judge], confidence),
+        escalated=_count_escalated(people.item_ids[shared]),
+        findings=_findings(study.rubric, columns, everyone[judge]),
         common_items=int(common.sum()),
         comparison=[
             (other, _on_items(common, columns, theirs))
@@ -81,6 +92,11 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
             if len(judges) > 1
         ],
     )
+
+
+def _judges_of(run: Run) -> list[Rater]:
+    in_run = Rating.objects.filter(item__run=run, rater=OuterRef("pk"))
+    return list(run.study.raters.filter(Exists(in_run), kind=Rater.Kind.MODEL).order_by("pk"))
 
 
 def _visible_ratings(study: Study, visible: Q) -> RatingQuerySet:
@@ -95,51 +111,51 @@ def _columns(rubric: Rubric, panel: StoredPanel) -> list[Column]:
     return [*panel.columns, *([verdict_column(rubric, panel)] if rubric.bands else [])]
 
 
-def _by_judge(rubric: Rubric, people: StoredPanel, models: StoredPanel) -> dict[str, Floats]:
-    """For each name, a row per column and a score or NaN for each of the people's items."""
-    columns = _columns(rubric, models)
+def _judged(
+    study: Study, judges: list[Rater], people: StoredPanel, ratings: RatingQuerySet
+) -> dict[Rater, Judged]:
+    theirs = ratings.filter(rater__in=judges, item__pk__range=span(people.item_ids)).current()
+    models, confidence = read_with_confidence(study, theirs)
+    columns = _columns(study.rubric, models)
+
+    def placed(name: str, source: Column | StoredPanel, values: Floats | Ints) -> Floats:
+        own = np.array([each == name for each in models.names], dtype=bool)[source.raters]
+        return people.per_item(models.item_ids[source.items[own]], values[own])
+
     return {
-        name: np.array(
-            [
-                people.per_item(models.item_ids[column.items[theirs]], column.scores[theirs])
-                for column in columns
-                for theirs in [column.raters == index]
-            ]
+        judge: Judged(
+            [placed(judge.name, column, column.scores) for column in columns],
+            placed(judge.name, models, confidence),
         )
-        for index, name in enumerate(models.names)
+        for judge in judges
     }
 
 
-def _confidence(people: StoredPanel, ratings: RatingQuerySet) -> Floats:
-    stated = dict(ratings.order_by("revision").values_list("item", "confidence"))  # Latest wins.
-    return people.per_item(list(stated), np.array(list(stated.values()), dtype=float))
+def _count_escalated(item_ids: Ints) -> int:
+    escalated = Item.objects.filter(pk__range=span(item_ids)).escalated_for(ESCALATING)
+    return int(np.isin(item_ids, read_ids(escalated)).sum())
 
 
-def _scored(scores: Floats) -> Mask:
-    return np.asarray(~np.isnan(scores).all(axis=0))
-
-
-def _on_items(items: Mask, columns: list[Column], scores: Floats) -> list[Trust]:
-    no_confidence = np.full(len(items), np.nan)
+def _on_items(items: Mask, columns: list[Column], judged: Judged) -> list[Trust]:
     return [
-        judge_trust(column, np.where(items, judged, np.nan), no_confidence)
-        for column, judged in zip(columns, scores, strict=True)
+        judge_trust(column, np.where(items, scores, np.nan), judged.confidence)
+        for column, scores in zip(columns, judged.scores, strict=True)
     ]
 
 
-def _findings(
-    rubric: Rubric, columns: list[Column], scores: Floats, confidence: Floats
-) -> list[Finding]:
+def _findings(rubric: Rubric, columns: list[Column], judged: Judged) -> list[Finding]:
     findings = [
         Finding(
             name=dimension.name,
             labels=list(map(str, rubric.scale.values)),
-            trust=judge_trust(column, judged, confidence),
-            alt=alt_test(column, judged),
+            trust=judge_trust(column, scores, judged.confidence),
+            alt=alt_test(column, scores),
         )
-        for dimension, column, judged in zip(rubric.dimensions, columns, scores, strict=False)
+        for dimension, column, scores in zip(
+            rubric.dimensions, columns, judged.scores, strict=False
+        )
     ]
     if rubric.bands:
-        trust = judge_trust(columns[-1], scores[-1], confidence)
+        trust = judge_trust(columns[-1], judged.scores[-1], judged.confidence)
         findings.append(Finding(name="Verdict", labels=list(rubric.ranks), trust=trust, alt=None))
     return findings

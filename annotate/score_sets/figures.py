@@ -25,7 +25,7 @@ def summary(contents: Contents) -> dict[str, Any]:
     rubric, items = contents.rubric, contents.scores
     tally = Tally(rubric)
     for item in items:
-        tally.add(standing_of(item), item.context_tag, item.scores if item.source else None, 1)
+        tally.add(standing_of(item), 1, item.context_tag, [item.scores] if item.source else [])
     return {
         "items": len(items),
         "unsettled": sum(item.state != State.SETTLED for item in items),

@@ -54,9 +54,8 @@ def comparison(request: Request, member: Member, run: Run) -> HttpResponse:
 
 @in_run(Role.REVIEWER)
 def breakdown(request: Request, member: Member, run: Run) -> HttpResponse:
-    results, hidden = Results(run), hides_scores(member, run, run.baseline)
-    tables = {} if hidden else {name: rows for name in GROUPINGS if (rows := results.by(name))}
-    context = {"results": results, "hidden": hidden, "tables": tables}
+    results, hidden = Results(run, by=GROUPINGS), hides_scores(member, run, run.baseline)
+    context = {"results": results, "hidden": hidden, "tables": {} if hidden else results.tables}
     return render(request, "results/breakdown.html", context)
 
 

@@ -1,7 +1,7 @@
 """Find items, and read all that was said about one."""
 
 from django.core.paginator import Paginator
-from django.db.models import BooleanField, ExpressionWrapper
+from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -60,7 +60,7 @@ def item(request: Request, member: Member, pk: int) -> HttpResponse:
         "history": history(found, member.study.rubric),
         "twins": twins[:MOST_RUNS],
         "decision": Results(run).decisions.get(pk),
-        "is_for_triage": for_triage(run).filter(pk=pk).exists(),
+        "is_for_triage": for_triage(run, Q(pk=pk)),
     }
     return render(request, "results/item.html", context)
 

@@ -21,14 +21,14 @@ LARGE_RUN = 2000  # Past this, the decision is shown without waiting for the sta
 
 @in_run(Role.REVIEWER)
 def overview(request: Request, member: Member, run: Run) -> HttpResponse:
-    results = Results(run)
+    results = Results(run, by=["category"])
     # Totals give no item away, but a category may hold a single item.
     hidden = hides_scores(member, run)
     context = {
         "results": results,
         "hidden": hidden,
         "compares": run.baseline and not hides_scores(member, run.baseline),
-        "categories": [] if hidden else results.by("category"),
+        "categories": None if hidden else results.tables.get("category"),
         "agreement": Agreement(run) if results.tally.items <= LARGE_RUN else None,
         "rate": honest_pass_rate(run),
         "trend": trend(results),

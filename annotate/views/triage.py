@@ -11,7 +11,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotate.access import Request, baseline_visible_to, hides_scores, in_run, scores_visible_to
 from annotate.forms.triage import TriageForm
 from annotate.models import Item, Member, Role, Run
-from annotate.models.items import ItemQuerySet
 from annotate.reports.results import Results
 from annotate.reports.triage import by_decision, for_triage
 from annotate.views.ids import id_or_404
@@ -36,7 +35,7 @@ def triage(request: Request, member: Member, run: Run) -> HttpResponse:
             _decide(request, item, form.cleaned_data)
             return redirect(request.get_full_path())
         refused[item.pk] = form
-    return _show(request, for_triage(run).filter(visible), refused)
+    return _show(request, for_triage(run, visible), refused)
 
 
 def _decide(request: Request, item: Item, answers: dict[str, Any]) -> None:
@@ -49,26 +48,24 @@ def _decide(request: Request, item: Item, answers: dict[str, Any]) -> None:
         messages.success(request, f"Query {item.key} {'is waived' if waived else 'stands'}.")
 
 
-def _show(request: Request, items: ItemQuerySet, refused: dict[int, TriageForm]) -> HttpResponse:
+def _show(request: Request, items: list[int], refused: dict[int, TriageForm]) -> HttpResponse:
     results, show = Results(request.run), request.GET.get("show", "undecided")
     lists = by_decision(items, results.decisions)
     if show not in lists:
         raise Http404
     one = request.GET.get("item")
-    listed = items.filter(pk=id_or_404(one)) if one else lists[show]
-    pages = Paginator(listed.prefetch_related("response", "baseline__response"), PER_PAGE)
-    page = pages.get_page(request.GET.get("page"))
+    listed = list({id_or_404(one)} & set(items)) if one else lists[show]
+    page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
+    shown = Item.objects.select_related("response", "baseline__response").in_bulk(page.object_list)
     context = {
         "results": results,
         **gate_context(results),
-        "counts": {
-            name: pages.count if each is listed else each.count() for name, each in lists.items()
-        },
+        "counts": {name: len(each) for name, each in lists.items()},
         "show": None if one else show,
         "page": page,
         "rows": [
-            (item, results.decisions.get(item.pk), refused.get(item.pk) or TriageForm(item=item))
-            for item in page
+            (shown[pk], results.decisions.get(pk), refused.get(pk) or TriageForm(item=shown[pk]))
+            for pk in page
         ],
         "hidden": hides_scores(request.member, request.run, request.run.baseline),
     }

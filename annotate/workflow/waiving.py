@@ -1,5 +1,7 @@
 """Triage: a known shortfall is waived, or it stands."""
 
+from django.db.models import Q
+
 from annotate.models import Item, Member, Run, Waiver
 from annotate.reports.triage import for_triage
 from annotate.workflow.events import record_event
@@ -24,9 +26,9 @@ def record_waiver(
         raise Refusal("Give a reason: it goes into the record of the release.")
     with writing(member.study):
         run.refresh_from_db(fields=["baseline"])
-        listed = for_triage(run).filter(pk=item.pk).first()
-        if listed is None:
+        if not for_triage(run, Q(pk=item.pk)):
             raise Refusal("Only a settled non-PASS, a regression or a missing query is triaged.")
+        listed = Item.objects.get(pk=item.pk)
         if listed.scores != seen:
             raise Refusal("This item's scores changed while you had it open. Look again.")
         action, detail = "waived" if waived else "upheld", f"{item.key} in {run}: {reason}"

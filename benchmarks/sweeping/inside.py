@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.urls import URLPattern, URLResolver, get_resolver
 
 from annotate.models import Item, Job, Member, Role, Study
@@ -32,9 +32,9 @@ def add_people_and_decisions() -> None:
         for run in runs:
             reveal_scores(member=owner, run=run)
         for run in runs[1:]:
-            for item in _some(run.items.needing_ruling(), most):
+            for item in _some(list(run.items.needing_ruling().values_list("pk", flat=True)), most):
                 _rule(item, owner)
-            for item in _some(for_triage(run), most):
+            for item in _some(for_triage(run, Q()), most):
                 record_waiver(
                     run=run, item=item, member=owner, seen=item.scores, waived=True, reason="Known."
                 )
@@ -56,8 +56,8 @@ def describe() -> None:
     print(json.dumps(facts))
 
 
-def _some(items: QuerySet[Item], most: int) -> list[Item]:
-    return list(items[: min(round(items.count() * DECIDED_SHARE), most)])
+def _some(items: list[int], most: int) -> list[Item]:
+    return [Item.objects.get(pk=pk) for pk in items[: min(round(len(items) * DECIDED_SHARE), most)]]
 
 
 def _rule(item: Item, owner: Member) -> None:

@@ -24,6 +24,7 @@ QUERIES = {
     ],
     "judge_prompt": ["", LAST_PAGE],
     "list_items": ["", "offset=999999"],
+    "read_the_gate": ["", "all_queries=true"],
     "read_the_report": ["", "items=false"],
     "rubric_diff": ["old={rubric}&new=voice-drift@1"],
     "rubric_edit": ["", "from={rubric}"],
@@ -31,7 +32,7 @@ QUERIES = {
     "triage": ["", "show=waived", LAST_PAGE],
 }  # fmt: skip
 # Their replies hold a whole run, so they must grow with it.
-TRANSFERS = re.compile(r"download_an_export|read_the_report$")
+TRANSFERS = re.compile(r"download_an_export|read_the_report$|all_queries")
 
 
 def route_cases(visit: Visit) -> Iterator[Case]:

@@ -71,14 +71,18 @@ def test_the_gate_is_undecided_exactly_when_open_items_could_end_either_way(item
         before = VERDICTS if item.before_open else [item.before]
         return [(a, b, item.identical) for a, b in product(now, before)]
 
-    def ships(ending):
+    def ships(ending, lost):
+        """`lost`: whether a pass that was closed with no verdict is taken to have regressed."""
         worse = [
-            a and b and not same and VERDICTS.index(a) < VERDICTS.index(b) for a, b, same in ending
+            b
+            and not same
+            and (VERDICTS.index(a) < VERDICTS.index(b) if a else lost and b == "PASS")
+            for a, b, same in ending
         ]
         passes = sum(a == "PASS" for a, _, _ in ending)
         return passes >= rate * len(ending) and sum(map(bool, worse)) <= allowed
 
-    outcomes = {ships(ending) for ending in product(*map(endings, items))}
+    outcomes = {ships(ending, lost) for ending in product(*map(endings, items)) for lost in (0, 1)}
     expected = "undecided" if len(outcomes) == 2 else "passed" if True in outcomes else "failed"
     assert gate(items, min_pass=rate, max_regressions=allowed).decision == expected
 

@@ -1,4 +1,3 @@
-import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -92,7 +91,9 @@ def test_scores_stay_hidden_until_reading_them_ends_blindness(api, study, route)
 
 def test_the_report_and_exports_are_the_commands(api, study, colleague, tmp_path):
     add_run(study, [response(n, people=[(3, 2, n)], judge=(3, 2, 3)) for n in range(3)])
-    assert api("get", "report").json() == json.loads(colleague("report", study.name, "--json"))
+    assert api("get", "report").getvalue().decode() + "\n" == colleague(
+        "report", study.name, "--json"
+    )
     colleague("export", study.name, "--what", "scores", "-o", tmp_path / "scores.csv")
     assert api("get", "export?what=scores").getvalue() == (tmp_path / "scores.csv").read_bytes()
 

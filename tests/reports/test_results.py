@@ -17,14 +17,15 @@ def test_a_table_counts_each_waiver_in_its_own_row(study, reviewer):
         study, [response(n, people=[WEAK] * 2, category=c) for n, c in categories.items()]
     )
     waive(reviewer, run, "1")
-    rows = [(row.name, row.tally.waived_pass_rate) for row in Results(run).by("category")]
+    table = Results(run, by=["category", "path"]).tables["category"]
+    rows = [(row.name, row.tally.waived_pass_rate) for row in table]
     assert rows == [("A", 0), ("b", 0.5), ("", 0)]
 
 
 def test_the_path_that_a_person_confirmed_replaces_the_files(study):
     run = add_run(study, [response(1, path="normal"), response(2, path="degraded")])
     rate(join(study, "Eve"), run.items.get(key="1"), GOOD, path="error")
-    assert [row.name for row in Results(run).by("path")] == ["degraded", "error"]
+    assert [row.name for row in Results(run, by=["path"]).tables["path"]] == ["degraded", "error"]
 
 
 def test_identical_text_is_noise_only_when_it_is_complete(study):

@@ -1,4 +1,5 @@
 import pytest
+from django.db.models import Q
 
 from annotate.reports.results import Results
 from annotate.reports.trend import trend
@@ -46,7 +47,7 @@ def test_letting_an_item_stand_ends_a_carried_waiver_from_that_run_on(study, fir
     waive(reviewer, second, "b", waived=False)
     assert [tally.waived for tally in trend(Results(third)).values()] == [1, 0, 0]
     for run, listed_as in [(second, "stands"), (third, "undecided")]:
-        assert by_decision(for_triage(run), Results(run).decisions)[listed_as].count() == 1
+        assert len(by_decision(for_triage(run, Q()), Results(run).decisions)[listed_as]) == 1
 
 
 def test_an_old_waiver_does_not_excuse_a_fault_that_was_fixed_and_came_back(study, first):

@@ -33,19 +33,20 @@ class Command(ServerCommand, RunCommand):
 
     def handle(self, **options: Any) -> None:
         gate = self.fetch(options)
-        for option, render in {"junit": as_junit, "markdown": as_markdown}.items():
-            if options[option]:
-                options[option].write_text(render(gate), encoding="utf-8")
+        if options["junit"]:
+            with options["junit"].open("w", encoding="utf-8") as file:
+                file.writelines(as_junit(gate))
+        if options["markdown"]:
+            options["markdown"].write_text(as_markdown(gate), encoding="utf-8")
         self.stdout.write(as_text(gate))
         if status := EXIT_STATUS[gate["decision"]]:
             raise SystemExit(status)
 
     def fetch(self, options: dict[str, Any]) -> GateDocument:
-        if options["server"] is not None:
-            query = given(options, "run", "min_pass", "max_regressions")
-            return cast(GateDocument, ask_server(options, "GET", "gate", params=query))
-        return gate_document(
-            self.chosen_run(options),
-            min_pass=options["min_pass"],
-            max_regressions=options["max_regressions"],
-        )
+        asked = given(options, "min_pass", "max_regressions") | {
+            "all_queries": bool(options["junit"])
+        }
+        if options["server"] is None:
+            return gate_document(self.chosen_run(options), **asked)
+        query = asked | given(options, "run")
+        return cast(GateDocument, ask_server(options, "GET", "gate", params=query))

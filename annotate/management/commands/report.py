@@ -1,12 +1,10 @@
 """Show a run's verdicts, its changes from the baseline and how far its raters agree."""
 
-import json
 from argparse import ArgumentParser
 from typing import Any
 
 from annotate.management.base import RunCommand
-from annotate.reports.document import report_document
-from annotate.reports.results import Results
+from annotate.reports.document import report_json
 
 
 class Command(RunCommand):
@@ -17,8 +15,10 @@ class Command(RunCommand):
     def handle(self, **options: Any) -> None:
         run = self.chosen_run(options)
         if options["json"]:
-            self.stdout.write(json.dumps(report_document(run), allow_nan=False))
+            for piece in report_json(run):
+                self.stdout.write(piece, ending="")
+            self.stdout.write()
         else:
             from annotate.management.summary import summarise  # rich is slow to import.
 
-            self.stdout.write(summarise(Results(run), colour=self.stdout.isatty()))
+            self.stdout.write(summarise(run, colour=self.stdout.isatty()))

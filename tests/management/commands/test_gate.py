@@ -40,6 +40,27 @@ def test_the_retest_candidate_is_undecided_until_its_open_items_are_settled(stud
     assert "50.0% pass, 100.0% after waivers" in summary
 
 
+def test_closing_a_run_does_not_excuse_a_pass_that_nobody_scored_again(study, reviewer, colleague):
+    add_settled_run(study, "old", {"a": GOOD, "b": GOOD, "c": WEAK})
+    responses = [response("a", people=[GOOD] * 2), response("b"), response("c")]
+    run = add_run(study, responses, "new", baseline="old")
+    colleague("close", study.name)
+    status, summary = gate(study, "--min-pass", 0)
+    assert status == 3
+    assert "Open (1)\n  b: Query b [no verdict, was PASS]" in summary
+    waive(reviewer, run, "b")
+    assert gate(study, "--min-pass", 0)[0] == 0
+
+
+def test_a_summary_lists_the_first_of_each_status_and_junit_has_them_all(study, tmp_path):
+    add_settled_run(study, "one", dict.fromkeys(range(30), WEAK))
+    summary = gate(study)[1]
+    assert "Not passing (30)\n  0: " in summary
+    assert summary.rstrip().endswith("24: Query 24 [MARGINAL]\n  and 5 more")
+    assert gate(study, "--junit", tmp_path / "gate.xml")[1] == summary
+    assert len(ElementTree.parse(tmp_path / "gate.xml").findall(".//testcase")) == 2 + 30
+
+
 @pytest.fixture
 def regressed(study):
     add_settled_run(study, "old", {"a": GOOD, "b": GOOD})
