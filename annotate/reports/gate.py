@@ -9,12 +9,12 @@ from annotate.agreement.gate import Decision, Gate
 from annotate.agreement.standing import Change, Standing
 from annotate.formats.gate import MOST_LISTED, Check, GateDocument, Query, Status
 from annotate.models import Item, Run
-from annotate.models.items import BATCH
 from annotate.reports.joined import Joined
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, missing, standing_from
 from rubrics.spec import Rubric
 
+BATCH = 4000
 QUERY = Left("response__query", 100)
 
 
