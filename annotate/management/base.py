@@ -78,6 +78,11 @@ class RunCommand(ColleagueCommand):
     def chosen_run(self, options: dict[str, Any]) -> Run:
         return Study.objects.named(options["study"]).runs.labelled(options["run"])
 
+    def run_to_change(self, options: dict[str, Any]) -> Run:
+        run = self.chosen_run(options)
+        run.study.refuse_if_archived()
+        return run
+
 
 class LinkCommand(ColleagueCommand):
     """Prints a sign-in link, and nothing else on standard output."""

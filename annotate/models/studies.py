@@ -68,6 +68,10 @@ class Study(models.Model):
     def rubric(self) -> Rubric:
         return self.rubric_version.spec
 
+    def refuse_if_archived(self) -> None:
+        if self.archived_at:
+            raise Refusal(f"“{self}” is archived. Its owner can bring it back in Settings.")
+
 
 class Rater(models.Model):
     """A person or a named model. Stays, with their ratings, when the person is removed."""

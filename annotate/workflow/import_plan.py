@@ -48,8 +48,7 @@ def all_warnings(reading: Reading, plans: list[RunPlan]) -> list[str]:
 
 def plan_import(*, study: Study, reading: Reading, options: ImportOptions) -> list[RunPlan]:
     """What an import would do, the baseline first. It stores nothing."""
-    if study.archived_at:
-        raise Refusal(f"“{study}” is archived. Its owner can bring it back in Settings.")
+    study.refuse_if_archived()
     by_run = records_by_run(study, reading, options)
     runs = {run.label: run for run in study.runs.filter(label__in=by_run)}
     _check_baseline(study, options.baseline, set(by_run))

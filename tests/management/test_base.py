@@ -3,7 +3,8 @@ from django.core.management import CommandError
 
 from annotate import __version__
 from annotate.models import Study
-from tests.build import SAMPLES, add_run
+from annotate.workflow.studies import set_archived
+from tests.build import SAMPLES, add_run, add_settled_run
 from tests.installations import refusal_of
 
 IMPORT = ["import", SAMPLES / "two-raters.csv", "--study"]
@@ -49,3 +50,12 @@ def test_bad_input_is_one_plain_line(installation, tmp_path):
 
 def test_a_checkout_that_is_not_installed_knows_its_version(installation):
     assert installation.run("--version").strip() == __version__
+
+
+@pytest.mark.parametrize("command", [["close"], ["freeze", "--name=x"], ["judge", "--model=m"]])
+def test_no_command_changes_an_archived_study(colleague, study, command):
+    add_settled_run(study, "run", {1: (3, 3, 3)})
+    set_archived(study=study, archived=True, by=None)
+    with pytest.raises(CommandError, match="is archived"):
+        colleague(*command, study.name)
+    assert "PASS" in colleague("report", study.name, "--json")

@@ -25,7 +25,7 @@ class Command(RunCommand):
         )
 
     def handle(self, **options: Any) -> None:
-        run, output = self.chosen_run(options), options["output"]
+        run, output = self.run_to_change(options), options["output"]
         if output and (output.is_dir() or not os.access(f"{output.parent}{os.sep}", os.W_OK)):
             raise Refusal(f"{printable(str(output))}: a file cannot be written there.")
         frozen = freeze(

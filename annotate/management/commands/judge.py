@@ -44,7 +44,7 @@ class Command(ServerCommand, RunCommand):
     def here(self, options: dict[str, Any]) -> str:
         limits = given(options, "concurrency", "timeout")
         return judge_run(
-            run=self.chosen_run(options),
+            run=self.run_to_change(options),
             model=options["model"],
             endpoint=replace(choose_endpoint(options["base_url"]), **limits),
             replace=options["replace"],
