@@ -59,6 +59,8 @@ def _dimension_rules(rubric: Rubric, dimension: Dimension) -> Iterator[str]:
     yield from _off_scale(rubric, f"A rule of {name}", [*dimension.auto_fail, *named])
     if dimension.auto_fail and len(rubric.bands) < 2:
         yield f"{name} has an auto-fail score, so the rubric needs a verdict to fail with."
+    if dimension.ceiling and scale.better == "lower":
+        yield f"{name} cannot have a ceiling: where lower is better, it would hide bad scores."
     worst_first = list(scale.values)[:: scale.sign]
     if set(dimension.auto_fail) != set(worst_first[:-1][: len(dimension.auto_fail)]):
         yield f"The auto-fail scores of {name} must start at the worst score and spare the best."

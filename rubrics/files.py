@@ -1,6 +1,7 @@
 """Rubric files: TOML to a rubric and back, and the hash that identifies one."""
 
 import hashlib
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -23,8 +24,13 @@ _ROOT = Path(__file__).resolve().parent.parent
 # A checkout keeps templates, static files and fixtures at the top; the wheel, under annotate/.
 ASSETS = _ROOT / "annotate" if (_ROOT / "annotate" / "fixtures").is_dir() else _ROOT
 
+# tomllib's memory grows with the square of a dotted key's length: 40 kB of one takes gigabytes.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
+
 
 def loads(text: str) -> Rubric:
+    if _DEEP_KEY.search(text):
+        raise Refusal("This is not a rubric file: over 50 names in a row are joined by dots.")
     try:
         tables = tomllib.loads(text)
         _refuse_other_format(tables.get("format"))

@@ -15,13 +15,18 @@ MOST_SCORES = 11
 LOWEST, HIGHEST = -10, 10
 MOST = {"dimensions": 12, "bands": 8, "paths": 9, "patterns": 20, "examples": 100}
 
-# A dimension is a column in imported and exported files, beside these.
-COLUMNS = frozenset(
-    {"id", "query", "response", "rater", "rater_kind", "path", "patterns", "category", "note"}
-    | {"confidence", "run", "total", "verdict", "recorded_verdict", "source", "state", "unsure"}
-    | {"blind", "rated_at", "history", "fresh_account", "escalations", "rubric"}
-    | {"reference_context", "context_tag", "cut_short", "scores"}
-)
+# A dimension is a column in imported files, exports and score sets, beside these.
+COLUMNS = """
+    id query response run rubric category path history reference_context context_tag fresh_account
+    cut_short baseline_response other_columns provisional_set
+    rater rater_kind scores patterns note confidence unsure blind recorded_verdict rated_at
+    revision_number is_latest
+    total verdict source state people people_wanted escalations regression identical_text
+    baseline_verdict baseline_unsettled
+    ruled_by ruled_at ruling_reason revisions_seen
+    is_waived in_force waiver_reason waiver_ticket decided_in_run decided_by decided_at
+"""
+COLUMNS_PER_DIMENSION = ("mean", "adjusted", "spread")
 
 _KEY = r"[a-z0-9][a-z0-9_-]{0,59}", "up to 60 lower-case letters, digits and hyphens"
 _VERSION = r"[A-Za-z0-9][A-Za-z0-9.-]{0,19}", "up to 20 letters, digits and dots, such as 1.2"
@@ -69,8 +74,19 @@ def name_problems(rubric: Rubric) -> Iterator[str]:
         yield from _repeated(kind, [n for p in parts for n in {p.key.lower(), p.name.lower()}])
     yield from _repeated("verdict", [band.verdict.lower() for band in rubric.bands])
     yield from _repeated("example", [example.title for example in rubric.examples])
+    yield from _named_like_columns(rubric)
+
+
+def bare(name: str) -> str:
+    """Without what people vary in writing it: letter case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _named_like_columns(rubric: Rubric) -> Iterator[str]:
+    figures = [f"{key}_{figure}" for key in rubric.keys for figure in COLUMNS_PER_DIMENSION]
+    taken = set(map(bare, [*COLUMNS.split(), *figures]))
     for name in (name for each in rubric.dimensions for name in {each.key, each.name}):
-        if name.lower().replace(" ", "_") in COLUMNS:
+        if bare(name) in taken:
             yield f'A dimension cannot be called "{name}": ratings files have such a column.'
 
 

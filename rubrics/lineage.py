@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from rubrics import diff, files
 from rubrics.errors import Refusal
+from rubrics.limits import bare
 from rubrics.spec import Rubric
 
 
@@ -72,7 +73,7 @@ def check_place(rubric: Rubric, stored: Sequence[Rubric], *, owns_key: bool) -> 
     if versions:
         _check_next_version(rubric, versions, owns_key)
     for other in others:
-        if _plain(other.name) == _plain(rubric.name):
+        if bare(other.name) == bare(rubric.name):
             raise SilentExtension(f'The name "{other.name}" belongs to {other.key}.', other, rubric)
     if not versions:
         _check_borrowing(rubric, others)
@@ -133,10 +134,6 @@ def _check_branch(rubric: Rubric, others: Sequence[Rubric]) -> None:
             "A branch must say what differs, what its score does not claim, and which check covers "
             "that gap: differs, does_not_claim and covered_by."
         )
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _how_to_branch(parent: Rubric) -> str:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from rubrics import checks, files
 from rubrics.errors import Refusal
-from rubrics.spec import Band, Scale
+from rubrics.spec import Band, Ceiling, Scale
 from rubrics.verdict import is_complete, verdict
 from tests.rubrics import samples
 from tests.rubrics.samples import DEFAULT, plain, with_dimension
@@ -54,6 +54,7 @@ def test_a_sound_rubric_has_no_problems(name):
         ("format = 1", "", "first line should be `format = 1`"),
         ("[scale]", "[scale", "at line 14"),
         pytest.param("format = 1", "format = " + "[" * 5000, "not a rubric file", id="nested"),
+        pytest.param("[scale]", "a . 'b'.\"c\"." * 500 + "d = 1", "joined by dots", id="dotted"),
     ],
 )
 def test_a_faulty_rubric_is_refused_with_the_reason(old, new, reason):
@@ -65,6 +66,11 @@ def test_a_faulty_rubric_is_refused_with_the_reason(old, new, reason):
 def test_the_rubric_in_the_manual_is_sound():
     manual = (samples.TESTS.parent / "docs" / "rubrics.md").read_text("utf-8")
     assert checks.problems(files.loads(manual.split("```toml")[1].split("```")[0])) == []
+
+
+def test_a_ceiling_cannot_turn_a_bad_score_into_a_better_one():
+    capped = with_dimension(samples.DRIFT, "D", ceiling=Ceiling(score=1, reason=""))
+    assert "cannot have a ceiling" in checks.problems(capped)[0]
 
 
 def test_an_auto_fail_score_needs_a_verdict_to_fail_with():

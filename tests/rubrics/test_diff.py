@@ -71,7 +71,8 @@ def leaves(node, path=()):
 
 
 def test_no_edit_to_any_field_is_missing_from_what_is_compared():
-    tables = msgspec.json.decode(msgspec.json.encode(STORED))
+    whole = with_dimension(STORED, "A", ceiling=Ceiling(score=2, reason="No order."))
+    tables = msgspec.json.decode(msgspec.json.encode(whole))
     for (*parents, last), value in leaves(tables):
         if last == "format":
             continue
@@ -83,7 +84,7 @@ def test_no_edit_to_any_field_is_missing_from_what_is_compared():
             int: lambda number: number - 1,
             str: lambda text: "higher" if text == "lower" else text + "x",
         }[type(value)](value)
-        assert outline(msgspec.convert(edited, Rubric)) != outline(STORED), (parents, last)
+        assert outline(msgspec.convert(edited, Rubric)) != outline(whole), (parents, last)
 
 
 def test_dimensions_find_their_counterparts_by_key_by_name_or_as_the_one_replaced():

@@ -48,7 +48,8 @@ class Command(ColleagueCommand):
                 self._add(_read(options["file"]), options, save=action == "add")
 
     def _add(self, draft: Draft, options: dict[str, Any], *, save: bool) -> None:
-        by, confirmed = _user(options["author"]), options["confirm_rules"]
+        author, confirmed = options["author"], options["confirm_rules"]
+        by = None if author is None else User.objects.named(author)
         if vet_rubric(draft=draft, by=by, rules_confirmed=confirmed):
             outcome = "is already here. Nothing changed"
         elif save:
@@ -86,10 +87,3 @@ def _rubric(name: str) -> Rubric:
     if Path(name).is_file():
         return _read(Path(name)).rubric
     return RubricVersion.objects.resolve(name).spec
-
-
-def _user(username: str | None) -> User | None:
-    user = User.objects.filter(username=username).first()
-    if username and not user:
-        raise Refusal(f"Nobody has the username “{username}”.")
-    return user

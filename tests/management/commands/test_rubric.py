@@ -50,7 +50,7 @@ def test_check_stores_nothing_and_add_does(colleague, saved):
 
 
 def test_a_rubric_can_be_added_in_the_name_of_its_owner(colleague, saved, reviewer):
-    assert "Nobody has the username" in refused(colleague, "add", saved(CLARITY), "--as", "ray")
+    assert "There is no account" in refused(colleague, "add", saved(CLARITY), "--as", "ray")
     colleague("rubric", "add", saved(CLARITY), "--as", "rae")
     assert RubricVersion.objects.resolve("clarity").owner == "rae"
 
