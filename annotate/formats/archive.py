@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
+from io import BytesIO, TextIOWrapper
 
 from annotate.formats import limits
 from annotate.formats.zstd import ZstdError, zipfile
@@ -28,6 +28,10 @@ class Archive:
         with _refusing_damage(), self._zip.open(name) as member:
             while block := member.read(_BLOCK):
                 yield block
+
+    def lines(self, name: str) -> Iterator[str]:
+        with _refusing_damage(), self._zip.open(name) as member:
+            yield from TextIOWrapper(member, "utf-8-sig", errors="replace", newline="\n")
 
     def read(self, name: str) -> bytes:
         return b"".join(self.blocks(name))

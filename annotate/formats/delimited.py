@@ -77,10 +77,6 @@ def _explain(error: csv.Error) -> str:
     )
 
 
-def read_back(data: bytes) -> Iterator[dict[str, str]]:
-    """The rows of a file from write_csv, by column, exactly as they were given to it."""
-    problems = Problems()
-    text = data.decode("utf-8-sig", errors="replace")
-    found = from_grid("CSV", _grid(_lines(text, "\n"), ",", problems), (), problems)
-    yield from (dict(zip(found.columns, cells, strict=True)) for _, cells in found.rows)
-    problems.refuse_if_any()
+def read_back(lines: Iterator[str]) -> Iterator[list[str]]:
+    """The header and rows of a file from write_csv, exactly as they were given to it."""
+    return _grid(lines, ",", Problems())

@@ -68,17 +68,22 @@ def _evidence(
     contents: Contents, item: ItemRow, ratings: list[RatingRow], ruling: RulingRow | None
 ) -> Evidence:
     rubric, rules = contents.rubric, contents.manifest.rules
-    counted = {
-        rating: capped(rubric, rating.scores, fresh_account=item.fresh_account)
-        for rating in ratings
-        if is_complete(rubric, rating.scores)
-    }
-    people = [rating for rating in counted if rating.rater_kind == "person"]
-    revisions = sum(each.revision_number - 1 for each in ratings if each.rater_kind == "person")
+    people, judge, unsure, revisions = [], None, False, 0
+    for rating in ratings:
+        by_person = rating.rater_kind == "person"
+        revisions += rating.revision_number - 1 if by_person else 0
+        if not is_complete(rubric, rating.scores):
+            continue
+        counted = capped(rubric, rating.scores, fresh_account=item.fresh_account)
+        if by_person:
+            people.append(counted)
+            unsure |= rating.unsure
+        elif rating.rater == rules.judge:
+            judge = counted
     return Evidence(
-        people=tuple(counted[rating] for rating in people),
-        unsure=any(rating.unsure for rating in people),
-        judge=next((scores for each, scores in counted.items() if each.rater == rules.judge), None),
+        people=tuple(people),
+        unsure=unsure,
+        judge=judge,
         ruling=ruling.scores if ruling else None,
         revised_after_ruling=bool(ruling and revisions > ruling.revisions_seen),
         wanted=item.people_wanted,

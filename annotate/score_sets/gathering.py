@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from sys import intern
 
-from django.db.models import Q
+from django.db.models import F, Q, TextField, Value
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from annotate.agreement.escalation import reason_names
@@ -19,7 +20,7 @@ from annotate.score_sets.tables import ItemRow, RatingRow, RulingRow, WaiverRow
 ITEM_COLUMNS = (
     "key", "source", "state", "reasons", "extra_raters", "baseline_id", "category",
     "path", "context_tag", "fresh_account", "response__query", "response__text",
-    "response__cut_short", "response__history", "response__context",
+    "response__cut_short", "response__history", "response__context", "response__extra",
 )  # fmt: skip
 
 
@@ -68,9 +69,10 @@ def _baseline(results: Results) -> Baseline | None:
 
 
 def _items(run: Run) -> Iterator[ItemRow]:
-    rows = run.items.order_by("pk").values_list(*ITEM_COLUMNS, *STANDING, named=True)
-    for item in rows.iterator():
-        standing = standing_from(item[len(ITEM_COLUMNS) :])
+    shown = F("baseline__response__text") if run.study.rubric.shows_baseline else Value("")
+    items = run.items.annotate(shown=shown).order_by("pk")
+    for item in items.values_list(*STANDING, *ITEM_COLUMNS, "shown", named=True).iterator():
+        standing = standing_from(item[: len(STANDING)])
         yield ItemRow(
             id=item.key,
             query=item.response__query,
@@ -90,19 +92,23 @@ def _items(run: Run) -> Iterator[ItemRow]:
             cut_short=item.response__cut_short,
             history=as_text(item.response__history),
             reference_context=item.response__context,
+            baseline_response=item.shown or "",
+            other_columns=as_text(item.response__extra),
         )
 
 
 def _ratings(run: Run) -> Iterator[RatingRow]:
     raters = {pk: rest for pk, *rest in run.study.raters.values_list("pk", "name", "kind")}
     ratings = Rating.objects.counted().filter(item__run=run).order_by("item", "rater", "revision")
-    rows = ratings.values_list(
+    # As text, which both databases spell in UTC: a million datetimes are slow to make.
+    rows = ratings.annotate(at=Cast("created_at", TextField())).values_list(
         "item__key", "rater", "scores", "revision", "path", "patterns", "note", "unsure", "blind",
-        "confidence", "recorded_verdict", "created_at",
+        "confidence", "recorded_verdict", "at",
     )  # fmt: skip
     for key, rater, scores, revision, path, *said, at in rows.iterator():
         name, kind = raters[rater]
-        key, path, when = map(intern, (key, path, _time(at)))  # Rows share what they repeat.
+        when = f"{at[:10]}T{at[11:19]}+00:00"
+        key, path, when = intern(key), intern(path), intern(when)  # Rows share what they repeat.
         yield RatingRow._make((key, name, scores, kind, revision, True, path, *said, when))
 
 

@@ -1,9 +1,10 @@
 """A score set to its ZIP, and back."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from io import BytesIO
+from operator import attrgetter
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -11,40 +12,62 @@ import msgspec
 
 from annotate.formats import limits
 from annotate.formats.archive import Archive
-from annotate.formats.problems import in_file, some
+from annotate.formats.problems import in_file, quoted, some
 from annotate.formats.writing import WRITERS, write_csv
 from annotate.score_sets.contents import FORMAT, Contents, Manifest
 from annotate.score_sets.report import report
-from annotate.score_sets.tables import TABLES, flattened, header, read_rows
+from annotate.score_sets.tables import TABLES, TEXTS, flattened, header, read_rows
 from rubrics import checks, files
 from rubrics.errors import Refusal
 from rubrics.spec import Rubric
 
 MANIFEST, RUBRIC, REPORT, CHECKSUMS = "manifest.json", "rubric.toml", "report.html", "SHA256SUMS"
 MEMBERS = (REPORT, *(f"{table}.csv" for table in TABLES), RUBRIC, MANIFEST)
-MOST_BYTES = 400 * limits.MEGABYTE  # What both databases can hand back as one value.
+# In MB: what both databases can hand back as one value, and what a plain ZIP holds.
+MOST_PACKED, MOST_UNPACKED = 400, 2000
+_TEXTS = attrgetter(*TEXTS)
 
 
 def pack(contents: Contents) -> bytes:
-    packed, digests = BytesIO(), {}
+    """It refuses to make what would be too large to verify."""
+    _refuse_long_texts(contents)
+    packed, checksums, unpacked = BytesIO(), [], 0
     with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, data in _members(contents):
-            archive.writestr(name, data)
-            digests[name] = hashlib.sha256(data).hexdigest()
-        archive.writestr(CHECKSUMS, "".join(f"{digests[name]}  {name}\n" for name in MEMBERS))
-    if packed.tell() > MOST_BYTES:
-        raise Refusal(f"A score set holds at most {MOST_BYTES // limits.MEGABYTE} MB, compressed.")
-    Archive(packed.getvalue())  # Never hand over what is too large to be verified.
+        for name, pieces in _members(contents):
+            digest = hashlib.sha256()
+            with archive.open(name, "w") as member:
+                for piece in pieces:
+                    unpacked += len(piece)
+                    _refuse_if_large(packed=packed.tell(), unpacked=unpacked)
+                    member.write(piece)
+                    digest.update(piece)
+            checksums.append(f"{digest.hexdigest()}  {name}\n")
+        archive.writestr(CHECKSUMS, "".join(checksums))
+    Archive(packed.getvalue())
     return packed.getvalue()
 
 
-def _members(contents: Contents) -> Iterator[tuple[str, bytes]]:
-    yield REPORT, report(contents)
+def _members(contents: Contents) -> Iterator[tuple[str, Iterable[bytes]]]:
+    yield REPORT, [report(contents)]
     for table, kind in TABLES.items():
         rows = flattened(getattr(contents, table), provisional=contents.manifest.provisional)
-        yield f"{table}.csv", b"".join(write_csv(header(kind, contents.rubric), rows))
-    yield RUBRIC, files.dumps(contents.rubric).encode()
-    yield MANIFEST, msgspec.json.format(msgspec.json.encode(contents.manifest)) + b"\n"
+        yield f"{table}.csv", write_csv(header(kind, contents.rubric), rows)
+    yield RUBRIC, [files.dumps(contents.rubric).encode()]
+    yield MANIFEST, [msgspec.json.format(msgspec.json.encode(contents.manifest)), b"\n"]
+
+
+def _refuse_long_texts(contents: Contents) -> None:
+    """Each fitted a cell when it was imported, but JSON and pseudonyms make some longer."""
+    for item in contents.scores:
+        if max(map(len, _TEXTS(item))) >= limits.CELL_CHARACTERS:
+            raise Refusal(f"Item {quoted(item.id)} has a text that is too long for a score set.")
+
+
+def _refuse_if_large(*, packed: int, unpacked: int) -> None:
+    if packed > MOST_PACKED * limits.MEGABYTE or unpacked > MOST_UNPACKED * limits.MEGABYTE:
+        raise Refusal(
+            f"A score set holds at most {MOST_UNPACKED:,} MB, and {MOST_PACKED} MB compressed."
+        )
 
 
 class Packed:
@@ -54,12 +77,21 @@ class Packed:
         self.archive = Archive(data)
 
     def read(self, name: str) -> bytes:
+        return self.archive.read(self._held(name))
+
+    def sha256(self, name: str) -> str:
+        digest = hashlib.sha256()
+        for block in self.archive.blocks(self._held(name)):
+            digest.update(block)
+        return digest.hexdigest()
+
+    def _held(self, name: str) -> str:
         if name not in self.archive.names:
             raise Refusal(
                 f"This is not a whole score set: it holds {some(self.archive.names) or 'nothing'}, "
                 f"and no {name}. Use the ZIP as it was downloaded."
             )
-        return self.archive.read(name)
+        return name
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -89,9 +121,9 @@ class Packed:
 
     def rows(self, table: str) -> Iterator[Any]:
         name, rubric, provisional = f"{table}.csv", self.rubric, self.manifest.provisional
-        data = self.read(name)
+        lines = self.archive.lines(self._held(name))
         with in_file(name):
-            yield from read_rows(TABLES[table], data, rubric, provisional=provisional)
+            yield from read_rows(TABLES[table], lines, rubric, provisional=provisional)
 
     def contents(self) -> Contents:
         tables = {table: list(self.rows(table)) for table in TABLES}

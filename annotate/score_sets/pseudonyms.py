@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace as replace_in
 
 from annotate.score_sets.contents import Contents, Manifest
+from annotate.score_sets.tables import TEXTS
 
 REMOVED = "[name]"
 WORD = re.compile(r"[^\W_]+")
@@ -19,7 +20,6 @@ WORD_STARTS, WORD_ENDS = r"(?:(?<![A-Za-zÀ-ɏ])|(?<=\\[nrt]))", r"(?![A-Za-zÀ-
 NAMED = ("rater", "ruled_by", "decided_by")
 # In what the team typed, "ana" is a name. In what it scored, "will" is not.
 TYPED = ("note", "ruling_reason", "waiver_reason", "waiver_ticket", "decided_in_run", "category")
-SCORED = ("query", "response", "history", "reference_context")
 
 Rewrite = Callable[[str], str]
 
@@ -35,7 +35,8 @@ def pseudonymous(
     rewrites: dict[str, Rewrite] = {
         **dict.fromkeys(NAMED, lambda name: pseudonyms.get(name, name)),
         **dict.fromkeys(TYPED, typed),
-        **dict.fromkeys(SCORED, scored),
+        **dict.fromkeys(TEXTS, scored),
+        "other_columns": lambda text: "",  # They may name people whom the study does not know.
     }
     places = {item.id: place for place, item in enumerate(contents.scores)}
     ratings = _rewritten(contents.ratings, rewrites)

@@ -17,20 +17,21 @@ MOST_LISTED = 300
 def report(contents: Contents) -> bytes:
     """`verify` makes it again and compares, so it must not depend on the day or the machine."""
     rubric, manifest = contents.rubric, contents.manifest
-    release = manifest.summary["release"]
+    release, needed = manifest.summary["release"], manifest.rules.min_pass
     names = {each.key: each.name for each in rubric.dimensions} | {"verdict": "Verdict"}
     listed = nsmallest(MOST_LISTED, contents.scores, key=lambda item: _urgency(contents, item))
     ids = {item.id for item in listed}
-    ratings = _by_item([each for each in contents.ratings if each.is_latest], ids)
+    ratings = _by_item((each for each in contents.ratings if each.is_latest), ids)
     rulings = _by_item(contents.rulings, ids)
     context = {
         "manifest": manifest,
         "rubric": rubric,
         "summary": manifest.summary,
         "release": release,
-        "raw_rate": release and _percent(release["pass_rate"]),
-        "waived_rate": release and _percent(release["waived_pass_rate"]),
-        "needed_rate": _percent(manifest.rules.min_pass),
+        "verdicts": release and release["verdicts"].items(),
+        "raw_rate": release and _percent(release["pass_rate"], needed),
+        "waived_rate": release and _percent(release["waived_pass_rate"], needed),
+        "needed_rate": f"{needed * 100:g}%",
         "means": [(names[each["dimension"]], each) for each in manifest.summary["means"]],
         "reliability": [(names[key], each) for key, each in manifest.reliability.items()],
         "decisions": [waiver for waiver in contents.waivers if waiver.in_force],
@@ -39,9 +40,11 @@ def report(contents: Contents) -> bytes:
     return render_to_string(f"score_sets/report-{FORMAT}.html", context).encode()
 
 
-def _percent(share: float) -> str:
-    """With a decimal where there is one, lest 79.6% seem to meet a gate of 80%."""
-    return f"{round(share * 100, 1):g}%"
+def _percent(share: float, needed: float) -> str:
+    """With enough decimals that 79.96% does not seem to meet a gate of 80%."""
+    roundings = (round(share, places) for places in range(3, 9))
+    shown = next((each for each in roundings if (each < needed) == (share < needed)), share)
+    return f"{shown * 100:.8g}%"
 
 
 def _urgency(contents: Contents, item: ItemRow) -> tuple[bool, bool, int]:

@@ -40,6 +40,8 @@ class ItemRow(NamedTuple):
     cut_short: bool = False
     history: str = ""
     reference_context: str = ""
+    baseline_response: str = ""  # Only where the rubric shows it to raters.
+    other_columns: str = ""  # The imported file's, as a JSON object.
 
 
 class RatingRow(NamedTuple):
@@ -89,6 +91,9 @@ TABLES: dict[str, Any] = {
     "rulings": RulingRow,
     "waivers": WaiverRow,
 }
+TEXTS = (
+    "query", "response", "history", "reference_context", "baseline_response", "other_columns",
+)  # fmt: skip
 PROVISIONAL = "provisional_set"  # On every row, so that one copied elsewhere still says so.
 
 
@@ -101,30 +106,31 @@ def flattened(rows: Iterable[Sequence[Any]], *, provisional: bool) -> Iterator[l
         cells: list[Cell] = []
         for value in row:
             cells += value if type(value) is tuple else (value,)
-        yield [*cells, provisional]
+        cells.append(provisional)
+        yield cells
 
 
-def read_rows(kind: type[Row], data: bytes, rubric: Rubric, *, provisional: bool) -> Iterator[Row]:
-    expected, hints = header(kind, rubric), get_type_hints(kind)
-    readers = [
-        (names, hints[field] in (Scores, Means), _reader(hints[field], rubric))
-        for field, names in _columns(kind, rubric).items()
-    ]
-    for number, cells in enumerate(read_back(data), 2):
-        if list(cells) != expected:
-            raise Refusal(f"its columns should be {', '.join(expected)}.")
-        if cells[PROVISIONAL] != str(provisional):
+def read_rows(
+    kind: type[Row], lines: Iterator[str], rubric: Rubric, *, provisional: bool
+) -> Iterator[Row]:
+    rows, expected = read_back(lines), header(kind, rubric)
+    if next(rows, None) != expected:
+        raise Refusal(f"its columns should be {', '.join(expected)}.")
+    readers = list(_readers(kind, rubric))
+    for number, cells in enumerate(map(tuple, rows), 2):
+        if len(cells) != len(expected):
+            raise Refusal(f"row {number} has {len(cells)} cells, and the header {len(expected)}.")
+        if cells[-1] != str(provisional):
             raise Refusal(f"row {number} and the manifest differ on whether it is provisional.")
         values = []
-        for names, is_tuple, read in readers:
-            text = tuple(map(cells.get, names)) if is_tuple else cells[names[0]]
+        for place, read in readers:
             try:
-                values.append(read(text))
+                values.append(read(cells[place]))
             except (KeyError, ValueError):
-                found = ",".join(cells[name] for name in names)
-                raise Refusal(
-                    f"row {number}: {', '.join(names)} cannot be {quoted(found)}."
-                ) from None
+                names, found = expected[place], cells[place]
+                if isinstance(place, slice):
+                    names, found = ", ".join(names), ",".join(found)
+                raise Refusal(f"row {number}: {names} cannot be {quoted(found)}.") from None
         yield kind._make(values)
 
 
@@ -138,17 +144,23 @@ def _columns(kind: type[Row], rubric: Rubric) -> dict[str, list[str]]:
     }
 
 
-def _reader(hint: Any, rubric: Rubric) -> Callable[[Any], Any]:
+def _readers(kind: type[Row], rubric: Rubric) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
+    """For each field, its index or slice of a row, and what reads it from there."""
     on_scale = {"": None} | {str(score): score for score in rubric.scale.values}
-    readers: dict[Any, Callable[[Any], Any]] = {
-        str: lru_cache(maxsize=256)(str),  # So that rows share the texts that they repeat.
-        int: int,
-        bool: {"True": True, "False": False}.__getitem__,
-        float | None: _number,
+    of_many = {
         Scores: cache(lambda cells: tuple(on_scale[cell] for cell in cells)),
-        Means: cache(lambda cells: tuple(map(_number, cells))),
+        Means: lru_cache(maxsize=1 << 14)(lambda cells: tuple(map(_number, cells))),
     }
-    return readers[hint]
+    of_one = {int: int, bool: {"True": True, "False": False}.__getitem__, float | None: _number}
+    at = 0
+    for hint in get_type_hints(kind).values():
+        if hint in of_many:
+            yield slice(at, at + len(rubric.keys)), of_many[hint]
+            at += len(rubric.keys)
+        else:
+            # Text goes through a cache, so that rows share what they repeat.
+            yield at, of_one.get(hint) or lru_cache(maxsize=256)(str)
+            at += 1
 
 
 def _number(cell: str) -> float | None:

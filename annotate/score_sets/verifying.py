@@ -1,6 +1,5 @@
 """Check a score set against itself. It needs no database."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
@@ -46,7 +45,7 @@ def _damage(packed: Packed, names: list[str]) -> Iterator[tuple[str, str]]:
         yield some(added), "added after the set was frozen."
     listed = packed.read(CHECKSUMS).splitlines()
     for name in MEMBERS:
-        if f"{hashlib.sha256(packed.read(name)).hexdigest()}  {name}".encode() not in listed:
+        if f"{packed.sha256(name)}  {name}".encode() not in listed:
             yield name, "its checksum is wrong, so it was changed after the set was frozen."
 
 
@@ -96,6 +95,8 @@ def _compare(place: str, path: str, said: Any, found: Any) -> Iterator[tuple[str
 def _is_close(said: Any, found: Any, path: str) -> bool:
     if isinstance(found, list | tuple) and type(said) is type(found) and len(said) == len(found):
         return not any(any(_compare("", path, *pair)) for pair in zip(said, found, strict=True))
+    if path.endswith(" why") or path.startswith("summary adjustment_withheld"):
+        return type(said) is type(found)  # Another release may word a reason differently.
     if isinstance(found, float) and isinstance(said, int | float):
         tolerance = INTERVAL_TOLERANCE if path.endswith((" low", " high")) else TOLERANCE
         return found - tolerance <= said <= found + tolerance

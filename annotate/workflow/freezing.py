@@ -47,10 +47,10 @@ def freeze(
     with snapshot(connection):
         run = Run.objects.select_related("study__rubric_version").get(pk=run.pk)
         check_freezable(run=run, name=name, provisional=provisional)
-        stored = gather(run, name=name, provisional=provisional, frozen_by=frozen_by)
-        stored = _without_names(run.study, stored) if pseudonymous else stored
+        contents = gather(run, name=name, provisional=provisional, frozen_by=frozen_by)
+        contents = _without_names(run.study, contents) if pseudonymous else contents
     progress(1, STEPS)
-    contents = derived(stored)
+    contents = derived(contents)
     progress(2, STEPS)
     archive = pack(contents)
     progress(3, STEPS)

@@ -42,7 +42,7 @@ def test_csv_is_marked_utf8_in_which_no_text_starts_a_formula():
     assert data.startswith(b"\xef\xbb\xbf")
     _, cells = csv.reader(io.StringIO(data.decode()))
     assert cells == ["'=1+1", "'+1", "'-x", "'@a", "' =1", "'\t=1", "設計", "-1", "0", ""]
-    assert list(next(read_back(data)).values())[:7] == row[:7]
+    assert list(read_back(io.StringIO(data.decode())))[1][:7] == row[:7]
 
 
 def test_a_workbook_holds_no_formula_or_link():

@@ -1,3 +1,4 @@
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
@@ -7,18 +8,24 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 
+from annotate.agreement.figure import Figure
+from annotate.formats import limits
 from annotate.models import Event, ScoreSet
+from annotate.reports.exports import SHEETS
 from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
 from annotate.score_sets import gathering
 from annotate.score_sets.packing import Packed
+from annotate.score_sets.tables import TABLES, header
 from annotate.score_sets.verifying import verify
 from annotate.workflow.freezing import freeze
 from annotate.workflow.runs import close_run
 from annotate.workflow.studies import change_settings
 from annotate.workflow.waiving import record_waiver
+from rubrics import checks
 from rubrics.errors import Refusal
-from tests.build import add_run, join, make_study, rate, response, rule
+from tests.build import add_run, add_settled_run, join, make_study, rate, response, rule
+from tests.rubrics.samples import plain
 from tests.score_sets.sets import frozen, unzipped
 
 AGREED = [(3, 2, 2), (2, 2, 3)]
@@ -207,3 +214,55 @@ def test_the_command_writes_a_set_or_stores_nothing(study, colleague, tmp_path):
     printed = colleague("freeze", study.name, "--name", "Release", "-o", tmp_path / "set.zip")
     assert [path.name for path in tmp_path.iterdir()] == ["set.zip"]
     assert "Verified" in colleague("verify", tmp_path / "set.zip", "--sha256", printed.split()[-1])
+
+
+def test_a_drift_set_holds_the_response_that_raters_compared_with(db):
+    study = make_study(rubric="voice-drift", raters_wanted=1)
+    add_run(study, [response(0, text="As it was.")], "old")
+    data = frozen(add_run(study, [response(0, people=[(0,)])], "new", baseline="old"))
+    assert b"As it was." in unzipped(data)["report.html"]
+    assert table(data, "scores").baseline_response.tolist() == ["As it was."]
+
+
+def test_the_files_other_columns_travel_in_the_set(study):
+    others = {"latency": "1.2", "=model": "größer"}
+    run = add_run(study, [response(1, people=AGREED, extra=others)])
+    assert json.loads(table(frozen(run), "scores").other_columns[0]) == others
+
+
+def test_the_report_never_rounds_a_pass_rate_up_to_the_gate(study):
+    change_settings(study=study, by=None, min_pass=0.667)
+    run = add_settled_run(study, "run", {1: (3, 3, 3), 2: (3, 3, 3), 3: (1, 1, 1)})
+    report = unzipped(frozen(run))["report.html"].decode()
+    assert all(each in report for each in ("Gate failed", "needs 66.7%", "66.67% pass"))
+
+
+def test_the_report_names_a_missing_query_whatever_its_id(study):
+    add_settled_run(study, "old", {"keys": (3, 3, 3), "door": (3, 3, 3)})
+    run = add_settled_run(study, "new", {"door": (3, 3, 3)}, baseline="old")
+    assert b"not waived: keys." in unzipped(frozen(run))["report.html"]
+
+
+def test_a_set_that_could_not_be_verified_is_not_made(study):
+    halves = dict.fromkeys("ab", "word " * (limits.CELL_CHARACTERS // 10))
+    with pytest.raises(Refusal, match="too long"):
+        frozen(add_run(study, [response(1, people=AGREED, extra=halves)]))
+
+
+def test_no_dimension_can_share_a_column_with_anything_else(study):
+    run, rubric = add_run(study, 1), study.rubric
+    headers = [header(kind, rubric) for kind in TABLES.values()]
+    headers += [sheet(run)[0] for sheet in SHEETS.values()]
+    columns = {column for each in headers for column in each} - set(rubric.keys)
+    allowed = [
+        column
+        for column in columns
+        if not checks.problems(plain("p", [*rubric.keys, column], rubric.scale))
+    ]
+    assert allowed == []
+
+
+def test_a_set_still_verifies_once_a_later_release_rewords_its_explanations(study, monkeypatch):
+    data = frozen(add_run(study, [response(1, people=[(3, 3, 3)] * 2)]))
+    monkeypatch.setattr("annotate.agreement.alpha.NO_VARIATION", Figure(None, why="Reworded."))
+    assert verify(data).reliability["R"]["alpha_ordinal"]["why"] != "Reworded."
