@@ -1,7 +1,8 @@
 """A kind of row for each repeated part of a rubric."""
 
-import json
 from collections.abc import Mapping
+from functools import cached_property
+from itertools import count, takewhile
 
 import msgspec
 from django import forms
@@ -134,8 +135,15 @@ class ExampleRow(Row):
     lesson = Prose("What it teaches")
     fresh_account = tick("On a fresh account")
     model_labelled = tick("Scored by a model")
-    history = forms.JSONField(required=False, widget=forms.HiddenInput)
     verdict = carried()
+
+    @cached_property
+    def turns(self) -> range:
+        """Up to the last that has text, and a blank one after it."""
+        sent = (self.data.get(self.add_prefix(f"turn{n}")) for n in count(1))
+        texts = takewhile(lambda text: text is not None, sent)
+        filled = [n for n, text in enumerate(texts, 1) if text]
+        return range(1, max(filled, default=0) + 2)
 
     def varying_fields(self) -> dict[str, forms.Field]:
         layout = self.layout
@@ -147,6 +155,9 @@ class ExampleRow(Row):
         for row, name in layout.dimensions.items():
             fields[f"score-{row}"] = score(name, layout.scores)
             fields[f"reason-{row}"] = Prose(f"Reason for {name}")
+        for n in self.turns:
+            fields[f"turn{n}"] = Prose(f"Earlier turn {n} of the conversation")
+            fields[f"role{n}"] = line(f"Who said turn {n}: user or assistant")
         return fields
 
     @staticmethod
@@ -158,14 +169,19 @@ class ExampleRow(Row):
             **by_row("reason", part.reasons, rubric),
             **{f"patterns-{at}": p.key in part.patterns for at, p in enumerate(rubric.patterns)},
             "path": paths.get(part.path),
-            "history": json.dumps(msgspec.to_builtins(part.history)),
+            **{f"turn{n}": turn.content for n, turn in enumerate(part.history, 1)},
+            **{f"role{n}": turn.role for n, turn in enumerate(part.history, 1)},
         }
 
     def table(self, keys: Mapping[str, str]) -> Values:
         given = self.cleaned_data
         return super().table(keys) | {
             "verdict": "",
-            "history": given["history"] or [],
+            "history": [
+                {"role": given[f"role{n}"] or "user", "content": given[f"turn{n}"]}
+                for n in self.turns
+                if given[f"turn{n}"]
+            ],
             "path": keys.get(given["path"], ""),
             "patterns": [keys[row] for row in self.layout.patterns if given[row]],
             "scores": self._by_key("score", keys),

@@ -38,6 +38,16 @@ def test_removing_a_path_takes_it_off_its_examples():
     assert rubric.examples[-1].path == ""
 
 
+def test_earlier_turns_can_be_added_changed_and_cleared():
+    def turns(sheet):
+        return [(turn.role, turn.content) for turn in sheet.rubric.examples[0].history]
+
+    sheet = Sheet.of(samples.STORED)
+    sheet = edited(sheet, examples__0__turn2="Sorry.\r\nWhen?", examples__0__role2="assistant")
+    sheet = edited(sheet, examples__0__turn1="", examples__0__turn3="Today.")
+    assert turns(sheet) == [("assistant", "Sorry.\nWhen?"), ("user", "Today.")]
+
+
 def test_a_new_row_says_what_it_still_needs():
     longer = Sheet.of(DEFAULT).with_new_row("bands")
     assert "A verdict is blank" in longer.problems[0]

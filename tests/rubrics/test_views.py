@@ -1,5 +1,7 @@
 import pytest
+from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import QueryDict
 from msgspec.structs import replace
 
 from rubrics import files
@@ -50,6 +52,21 @@ def test_a_rubrics_text_stays_text_on_every_page(client):
         page = client.get(f"/rubrics/{path}").text
         assert "&lt;img src=x&gt;" in page
         assert markup not in page
+
+
+def test_the_editors_page_sends_back_all_of_a_rubric(client):
+    publish(draft=Draft(STORED))
+    address = "/rubrics/edit/?from=support-replies"
+    form = BeautifulSoup(client.get(address).text, "html.parser").find(id="sheet")
+    sent = QueryDict("review=", mutable=True)
+    for field in form.select("input:not([type=checkbox]), input[checked]"):
+        sent.appendlist(
+            field["name"], field.get("value", "on" if field.has_attr("checked") else "")
+        )
+    sent.update({area["name"]: area.text.removeprefix("\n") for area in form.select("textarea")})
+    sent.update({each.parent["name"]: each["value"] for each in form.select("option[selected]")})
+    source = client.post(address, dict(sent.lists())).context["source"]
+    assert source == files.dumps(replace(STORED, change_note=""))
 
 
 def test_the_download_is_the_rubric(client):
