@@ -1,19 +1,17 @@
 """Which column holds what."""
 
-import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotate.formats import names
 from annotate.formats.names import SPELLINGS, plain
 from annotate.formats.problems import Unmapped, quoted, some
+from annotate.formats.rater_columns import by_rater, split_header
 from rubrics.errors import Refusal
 from rubrics.spec import Dimension, Rubric
 
 _NEVER_GUESSED = ("id", "query", "response", "rater")
 _PER_RATER = ("scores", "note", "confidence", "recorded_verdict", "rated_at")
-_GAP = re.compile(r"[\s_.:/()\[\]-]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,18 +155,15 @@ def _find_raters(
     finder: Finder, sample: Sequence[list[str]], rubric: Rubric
 ) -> dict[str, dict[str, int]]:
     """Columns like "Ana R" or "judge_tone". One alone, like "expected_tone", makes no rater."""
-    groups: dict[str, dict[str, int]] = defaultdict(dict)
     spellings = {field: finder.spellings[field] for field in (*rubric.keys, *_PER_RATER)}
+    owned = {}
     for index in finder.free:
-        column = finder.columns[index]
-        if column.startswith(names.OTHER):
-            continue
-        rater, field = _split_header(column, spellings)
+        rater, field = split_header(finder.columns[index], spellings)
         if field in ("", "scores"):
             field = "scores" if _reads_as_all_scores(index, sample, rubric) else ""
-        rater = next((known for known in groups if known.casefold() == rater.casefold()), rater)
-        if field and groups[rater].setdefault(field, index) != index:
-            finder.doubts.append(f"Two columns hold the {field} of {quoted(rater)}. Remove one.")
+        if field and not finder.columns[index].startswith(names.OTHER):
+            owned[index] = rater, field
+    groups = by_rater(owned, finder.doubts)
     raters = {
         rater: fields
         for rater, fields in groups.items()
@@ -178,13 +173,3 @@ def _find_raters(
         for index in fields.values():
             del finder.free[index]
     return raters
-
-
-def _split_header(column: str, spellings: Mapping[str, tuple[str, ...]]) -> tuple[str, str]:
-    """The rater and the field, in either order."""
-    gaps = [(column[: gap.start()], column[gap.end() :]) for gap in _GAP.finditer(column)]
-    for field, known in spellings.items():
-        for rater, rest in (*gaps, *((after, before) for before, after in reversed(gaps))):
-            if plain(rest) in known and plain(rater):
-                return rater.strip(" ()[]"), field
-    return column, ""

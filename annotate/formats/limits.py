@@ -1,5 +1,8 @@
 """How much one file may hold. docs/files.md states these."""
 
+from pathlib import Path
+
+from annotate.formats.problems import in_file
 from rubrics.errors import Refusal
 
 MEGABYTE = 1024 * 1024
@@ -19,6 +22,13 @@ NAME_CHARACTERS = 150
 def check_size(size: int) -> None:
     if size > FILE_BYTES:
         raise Refusal(f"The file is over the limit of {FILE_BYTES // MEGABYTE:,} MB. Split it.")
+
+
+def contents(path: Path) -> bytes:
+    """A file that is too large is refused unread."""
+    with in_file(path.name):
+        check_size(path.stat().st_size)
+    return path.read_bytes()
 
 
 def check_shape(*, rows: int, columns: int = 1) -> None:

@@ -7,7 +7,9 @@ from annotate.formats import limits
 from annotate.formats.problems import Problems
 from annotate.formats.table import Table, from_grid
 
-_RULE = re.compile(r"^ *\|(?: *:?-+:? *\|)+ *\r?$", re.MULTILINE)
+# The line under the header. The bars at either end of a line may be left out.
+_RULE = re.compile(r" *\|?(?: *:?-+:? *\|)+(?: *:?-+:?)? *")
+_LINE_END = re.compile(r"\r\n?|\n")
 _BAR = re.compile(r"(?<!\\)\|")
 _FENCED = re.compile(r"\s*```\w*\r?\n(.*\n)```\s*", re.DOTALL)
 
@@ -18,17 +20,24 @@ def unfenced(text: str) -> str:
 
 
 def matches(text: str) -> bool:
-    """After a double quote, the table may be part of a response in a CSV file."""
-    rule = _RULE.search(text, 0, 10_000)
-    return rule is not None and '"' not in text[: rule.start()]
+    return _rule(text) is not None
 
 
 def table(text: str, expected: Collection[str], problems: Problems) -> Table:
-    limits.check_shape(rows=text.count("\n"))
-    lines = (line.strip() for line in text.split("\n"))
-    grid = (_cells(line) for line in lines if line.startswith("|") and not _RULE.match(line))
+    limits.check_shape(rows=max(map(text.count, "\r\n")))
+    start = "|" if (_rule(text) or "").lstrip().startswith("|") else ""
+    lines = (line.strip() for line in _LINE_END.split(text))
+    rows = (line for line in lines if line.startswith(start) and _BAR.search(line))
+    grid = (_cells(row) for row in rows if not _RULE.fullmatch(row))
     return from_grid("Markdown table", grid, expected, problems)
 
 
-def _cells(line: str) -> list[str]:
-    return [cell.strip().replace("\\|", "|") for cell in _BAR.split(line.removesuffix("|"))[1:]]
+def _rule(text: str) -> str | None:
+    """After a double quote, the table may be part of a response in a CSV file."""
+    lines = _LINE_END.split(text[:10_000].partition('"')[0])
+    return next(filter(_RULE.fullmatch, lines), None)
+
+
+def _cells(row: str) -> list[str]:
+    cells = _BAR.split(row.removeprefix("|"))
+    return [cell.strip().replace("\\|", "|") for cell in (cells if cells[-1] else cells[:-1])]

@@ -1,16 +1,18 @@
 """A ratings file read without a rubric: who gave which item what."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from annotate.formats import cells, fields
-from annotate.formats.layout import Finder
+from annotate.formats.layout import Finder, column_named
 from annotate.formats.names import DERIVED, KNOWN, SPELLINGS, plain
 from annotate.formats.opening import open_table
 from annotate.formats.problems import Problems, in_file, printable, quoted, some
+from annotate.formats.rater_columns import stacked
+from annotate.formats.table import Table
 from annotate.formats.text import storable
 from rubrics.errors import Refusal
 from rubrics.spec import Scale, Scores
@@ -33,17 +35,15 @@ class ScoreSheet:
     sighted: frozenset[tuple[str, str]]  # The item and rater of each rating marked not blind.
 
 
-def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreSheet:
-    """Besides the id and the rater, every column of whole numbers is a dimension."""
+def read_scores(
+    data: bytes, *, name: str, scale: Scale | None = None, named: Sequence[str] = ()
+) -> ScoreSheet:
+    """Unless the dimensions are `named`, every other column of whole numbers is one."""
     problems = Problems()
     with in_file(name):
-        table = open_table(data, KNOWN, problems)
-        rows = list(table.rows)
-        # Numbered as well, since places repeat: a Label Studio task is several rows.
-        index = pd.MultiIndex.from_arrays([range(len(rows)), [place for place, _ in rows]])
-        frame = pd.DataFrame([row for _, row in rows], index, table.columns, dtype=object)
+        frame = _frame(stacked(open_table(data, KNOWN.union(map(plain, named)), problems), named))
         who, rest = _identities(frame, problems)
-        dimensions = [column for column in rest if _holds_scores(frame[column])]
+        dimensions = _dimensions(frame, rest, named)
         if not dimensions:
             problems.refuse_if_any()
             raise Refusal("No column holds whole numbers, so there are no scores to compare.")
@@ -64,6 +64,25 @@ def read_scores(data: bytes, *, name: str, scale: Scale | None = None) -> ScoreS
     )
 
 
+def _frame(table: Table) -> pd.DataFrame:
+    rows = list(table.rows)
+    # Numbered as well, since places repeat: a Label Studio task is several rows.
+    index = pd.MultiIndex.from_arrays([range(len(rows)), [place for place, _ in rows]])
+    return pd.DataFrame([row for _, row in rows], index, table.columns, dtype=object)
+
+
+def _dimensions(frame: pd.DataFrame, candidates: list[str], named: Sequence[str]) -> list[str]:
+    if not named:
+        return [column for column in candidates if _holds_scores(frame[column])]
+    columns, found = list(frame.columns), []
+    for name in named:
+        at = column_named(columns, name)
+        if at is None or not _holds_scores(frame[columns[at]]):
+            raise Refusal(f"No column holds scores for the dimension {quoted(name)}.")
+        found.append(columns[at])
+    return found
+
+
 def _identities(frame: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, list[str]]:
     """Each row's item and rater, and the columns that are left to be dimensions."""
     finder = Finder(list(frame.columns), {})
@@ -73,7 +92,8 @@ def _identities(frame: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, 
     if missing := [field for field in ("id", "rater") if field not in found]:
         raise Refusal(
             f"One column must be named {' and one '.join(missing)}. "
-            f"The columns are: {some(finder.columns, 30)}."
+            f"The columns are: {some(finder.columns, 30)}. "
+            'If each rater has columns like "Ana Tone", name the dimensions (--dimensions Tone).'
         )
     who = pd.DataFrame({field: found[field].map(_name) for field in ("id", "rater")})
     if "run" in found:

@@ -17,6 +17,7 @@ Rows = Iterable[Sequence[Cell]]
 
 _BATCH = 500
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_UNSAFE_IN_A_SHEET = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _SHEET_ROWS = 1_048_576
 _SHEET_CELL_CHARACTERS = 32_767
 
@@ -44,6 +45,7 @@ def write_xlsx(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         with Workbook(file, options) as book:
             sheet = book.add_worksheet()
+            sheet._escape_control_characters = _sheet_text
             sheet.freeze_panes(1, 0)
             sheet.set_row(0, None, book.add_format({"bold": True}))
             for number, row in enumerate(chain([header], rows)):
@@ -82,6 +84,12 @@ def _csv_cell(cell: Cell) -> str:
         return "" if cell is None else str(cell)
     text = escape(cell)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _sheet_text(text: object) -> str:
+    """A workbook spells a control character like _x000D_, and so must protect text that looks the
+    same. XlsxWriter's own escaping misses the second of two that share an underscore."""
+    return _UNSAFE_IN_A_SHEET.sub(lambda found: f"_x{ord(found[0]):04X}_", str(text))
 
 
 def _write_sheet_row(sheet: Any, number: int, row: Sequence[Cell], header: Sequence[str]) -> None:

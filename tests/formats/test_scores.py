@@ -36,3 +36,33 @@ def test_models_are_told_apart_and_a_repeated_row_counts_once():
 def test_a_fault_is_refused_and_never_drops_a_dimension(text, said):
     with pytest.raises(Refusal, match=said):
         sheet(text, scale=Scale(low=1, high=6))
+
+
+def test_named_dimensions_find_each_raters_columns():
+    found = sheet(
+        "id,Ana Tone,tone (Ben),ANA_flow,secs\n1,1,2,3,90\n2,0,,,9", named=["Tone", "flow"]
+    )
+    assert found.dimensions == ("Tone", "flow")
+    assert list(zip(found.items, found.raters, found.scores, strict=True)) == [
+        ("1", "Ana", (1, 3)),
+        ("1", "Ben", (2, None)),
+        ("2", "Ana", (0, None)),
+    ]
+
+
+def test_named_dimensions_leave_other_numbers_out():
+    found = sheet("id,rater,Tone,expected tone,secs\n1,a,1,3,90\n1,b,2,3,9", named=["tone"])
+    assert (found.dimensions, found.scores) == (("Tone",), [(1,), (2,)])
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("id,Ana x,Ben x\n1,1,2", 'dimension "y"'),
+        ("id,Ana x,x Ana,Ana y\n1,1,2,1", "Two columns hold the x"),
+        ("id,Ana x,Ben x,Ben y\n1,1,2.5,1", r'row 2 \("Ben"\), column "x"'),
+    ],
+)
+def test_a_fault_in_raters_columns_is_refused(text, said):
+    with pytest.raises(Refusal, match=said):
+        sheet(text, named=["x", "y"])

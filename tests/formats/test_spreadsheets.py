@@ -222,3 +222,18 @@ def test_a_retest_file_gives_a_judge_its_reasons_and_the_other_columns(reading):
     assert whole.extra["known_pathological"] == "False"
     assert (whole.cut_short, cut.cut_short) == (False, True)
     assert cut.ratings[0].note.startswith('{"r": ')
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("edge", ["|", ""])
+def test_a_markdown_table_needs_no_outer_bars(reading, edge, line_end):
+    rows = [f"{edge}{row}{edge}" for row in ("query | response", ":-- | --:", "hi | a \\| b\\|")]
+    found = reading(line_end.join(["Results", "", *rows, "", "That is all."]))
+    assert [(response.query, response.text) for response in found.responses] == [("hi", "a | b|")]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_long_file_loses_no_line_of_a_cell(reading, line_end):
+    text = "id,query,response\n" + "".join(f'{n},q,"a\nb\n\nc"\n' for n in range(6000))
+    found = reading(text.replace("\n", line_end))
+    assert [response.text for response in found.responses] == ["a\nb\n\nc"] * 6000

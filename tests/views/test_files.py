@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -143,3 +145,10 @@ def test_the_export_page_warns_when_only_the_baseline_is_still_hidden(client, st
     add_run(study, 1, "old")
     add_run(study, [response(0, people=[(3, 3, 3)] * 2)], "new", baseline="old")
     assert "marked not blind" in client.get(reverse("export", args=[study.slug])).text
+
+
+def test_an_upload_of_many_parts_is_read_back_whole(study, monkeypatch):
+    monkeypatch.setattr(uploads, "PART_BYTES", 100)
+    data = bytes(range(256))
+    kept = uploads.keep_upload(study=study, name="f", file=io.BytesIO(data))
+    assert (kept.is_large, kept.read()) == (True, data)

@@ -10,6 +10,8 @@ from typing import Any
 from annotate.agreement.diagnosis import Diagnosis, diagnose
 from annotate.agreement.findings import about_anchors, about_evidence, about_raters
 from annotate.agreement.panel import Panel
+from annotate.formats.limits import contents
+from annotate.formats.names import plain
 from annotate.formats.problems import in_file, printable, quoted, some
 from annotate.formats.scores import ScoreSheet, read_scores
 from annotate.management.base import ColleagueCommand
@@ -27,11 +29,18 @@ class Command(ColleagueCommand):
         parser.add_argument(
             "--scale", metavar="LOW-HIGH", help="by default, the file's lowest to highest score"
         )
+        parser.add_argument(
+            "--dimensions",
+            metavar="A,B",
+            default="",
+            help="by default, every column of whole numbers. Needed for columns like 'Ana Tone'",
+        )
         parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
     def handle(self, **options: Any) -> None:
         file, scale = options["file"], options["scale"] and _scale(options["scale"])
-        sheet = read_scores(file.read_bytes(), name=file.name, scale=scale)
+        named = _names(options["dimensions"])
+        sheet = read_scores(contents(file), name=file.name, scale=scale, named=named)
         with in_file(file.name):
             dimensions = diagnose(_panel(sheet), {key: key for key in sheet.dimensions})
         for warning in _warnings(sheet, scale_given=bool(scale)):
@@ -41,6 +50,11 @@ class Command(ColleagueCommand):
             self.stdout.write(json.dumps({"agreement": figures}, indent=2))
         else:
             self.stdout.write("\n".join(map(printable, _lines(dimensions))))
+
+
+def _names(text: str) -> list[str]:
+    """Each once, however it is spelt."""
+    return list({plain(name): name.strip() for name in text.split(",") if plain(name)}.values())
 
 
 def _scale(text: str) -> Scale:
@@ -58,7 +72,7 @@ def _panel(sheet: ScoreSheet) -> Panel:
     if high - low >= MOST_SCORES:
         raise Refusal(
             f"The columns {some(sheet.dimensions, 12)} run from {low} to {high}, and a scale has "
-            f"at most {MOST_SCORES} scores. Remove any column that is not a score, group a "
+            f"at most {MOST_SCORES} scores. Name the scores' columns (--dimensions), group a "
             "finer scale into bands, or give --scale to find the cells that are off it."
         )
     rows = zip(sheet.items, sheet.raters, sheet.scores, strict=True)

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, cast
 
-from annotate.formats import limits
-from annotate.formats.problems import in_file, printable
+from annotate.formats.limits import contents
+from annotate.formats.problems import printable
 from annotate.formats.text import storable
 from annotate.management.base import label
 from annotate.management.remote import ServerCommand, ask_server, given
@@ -70,9 +70,3 @@ class Command(ServerCommand):
             self.stderr.write(
                 f"\x1b[KStored {done:,} of {total:,}" if done < total else "\x1b[K", str, "\r"
             )
-
-
-def contents(path: Path) -> bytes:
-    with in_file(path.name):
-        limits.check_size(path.stat().st_size)
-    return path.read_bytes()

@@ -91,3 +91,10 @@ def test_ratings_that_were_not_blind_are_left_out_and_counted(file, capsys):
     figures = json.loads(agreement(path, "--json"))["agreement"]["Q"]
     assert (figures["raters"], figures["percent_agreement"]["value"]) == (2, 1)
     assert "blind ratings only. Left out: 1." in capsys.readouterr().err
+
+
+def test_columns_for_each_rater_give_the_figures_of_a_row_for_each_rating():
+    wide = SAMPLES / "two-raters-wide.csv"
+    with pytest.raises(CommandError, match="--dimensions"):
+        agreement(wide)
+    assert agreement(wide, "--dimensions", "R, C,T") == agreement(SAMPLES / "two-raters.csv")
