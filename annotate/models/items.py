@@ -115,3 +115,6 @@ class Response(models.Model):
     history = models.JSONField(default=list)  # Earlier turns, each with a role and content.
     context = models.TextField(blank=True)  # What the assistant could know.
     extra = models.JSONField(default=dict)  # The file's other columns. Never shown to evaluators.
+
+    class Meta:
+        indexes = [models.Index(fields=["item"], condition=Q(cut_short=True), name="cut_short")]

@@ -68,7 +68,11 @@ class Rating(models.Model):
                 name="confidence_is_a_share",
             ),
         ]
-        indexes = [models.Index(fields=["rater"], condition=Q(revision__gt=1), name="revisions")]
+        indexes = [
+            models.Index(fields=["rater"], condition=Q(revision__gt=1), name="revisions"),
+            models.Index(fields=["item"], condition=Q(blind=False), name="not_blind"),
+            models.Index(fields=["item"], condition=~Q(recorded_verdict=""), name="recorded"),
+        ]
 
 
 class SeatQuerySet(models.QuerySet["Seat"]):

@@ -9,12 +9,12 @@ from annotate.agreement.gate import Decision, Gate
 from annotate.agreement.standing import Change, Standing
 from annotate.formats.gate import MOST_LISTED, Check, GateDocument, Query, Status
 from annotate.models import Item, Run
+from annotate.models.bulk import batches
 from annotate.reports.joined import Joined
 from annotate.reports.results import Results
 from annotate.reports.standings import STANDING, missing, standing_from
 from rubrics.spec import Rubric
 
-BATCH = 4000
 QUERY = Left("response__query", 100)
 
 
@@ -100,9 +100,8 @@ def _queries(
 ) -> Iterator[Query]:
     listed = {item: status for status, items in statuses.items() for item in items[:most]}
     columns = ("pk", "run", "key", QUERY, "verdict", "baseline__verdict")
-    items = sorted(listed)
-    for start in range(0, len(items), BATCH):
-        rows = Item.objects.filter(pk__in=items[start : start + BATCH]).order_by("pk")
+    for batch in batches(sorted(listed)):
+        rows = Item.objects.filter(pk__in=batch).order_by("pk")
         for item, run, key, query, verdict, before in rows.values_list(*columns):
             if run != results.run.pk:
                 verdict, before = None, verdict

@@ -73,7 +73,7 @@ def held_by_others(member: Member) -> int:
 def short_of_raters(run: Run) -> ItemQuerySet:
     """Items that want more ratings than the study has people left to give."""
     people = run.study.members.count()
-    items = run.items.unsettled()
+    items = run.items.filter(vacancies__gt=0)
     if people >= run.raters_wanted:
         items = items.filter(Q(extra_raters__gt=0) | Q(pk__in=Skip.objects.values("item")))
     here: dict[str, Any] = {"item": OuterRef("pk")}
