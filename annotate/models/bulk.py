@@ -1,6 +1,5 @@
 """Many rows at once, from plain tuples. `bulk_create` spends five times as long on instances."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -71,7 +70,7 @@ def update(model: type[Model], names: tuple[str, ...], rows: Iterable[tuple[Any,
     for row in rows:
         alike[row[:-1]].append(row[-1])
     for values, ids in alike.items():
-        execute(_updating(model, names), (*values, *values, _listed(ids)))
+        execute(_updating(model, names), (*values, *values, listed(ids)))
 
 
 @cache
@@ -85,7 +84,7 @@ def _updating(model: type[Model], names: tuple[str, ...]) -> str:
 
 
 def delete_ids(model: type[Model], ids: list[int]) -> None:
-    execute(f"DELETE FROM {_table(model)} WHERE {_has_id(model)}", [_listed(ids)])
+    execute(f"DELETE FROM {_table(model)} WHERE {_has_id(model)}", [listed(ids)])
 
 
 def delete(rows: QuerySet[Any]) -> None:
@@ -120,14 +119,16 @@ def analyze(*models: type[Model]) -> None:
 
 
 def _has_id(model: type[Model]) -> str:
-    """A condition that takes one parameter, from `_listed`."""
+    """A condition that takes one parameter, from `listed`."""
     on_postgresql = connection.vendor == "postgresql"
-    among = "= ANY(%s)" if on_postgresql else "IN (SELECT value FROM json_each(%s))"
+    among = "= ANY(%s::bigint[])" if on_postgresql else "IN (SELECT value FROM json_each(%s))"
     return f"{_column(model._meta.pk)} {among}"
 
 
-def _listed(ids: list[int]) -> object:
-    return ids if connection.vendor == "postgresql" else json.dumps(ids)
+def listed(ids: Iterable[int]) -> str:
+    """As one parameter. psycopg is slow to adapt a list."""
+    members = ",".join(map(str, ids))
+    return f"{{{members}}}" if connection.vendor == "postgresql" else f"[{members}]"
 
 
 def _target(model: type[Model], fields: Fields) -> str:

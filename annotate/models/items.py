@@ -1,10 +1,11 @@
 """An item: one response to be scored, and where its scoring stands."""
 
-from collections.abc import Iterator
-from typing import Self
+from collections.abc import Collection, Iterator
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import F, OuterRef, Q
+from django.db.models.base import ModelState
 
 from annotate.agreement.escalation import Reason, is_worse, reason_names
 from annotate.agreement.final import State
@@ -99,6 +100,16 @@ class Item(models.Model):
             models.Index(fields=["run"], condition=Q(is_gold=True), name="gold_items"),
             models.Index(fields=["run"], condition=Q(is_example=True), name="example_items"),
         ]
+
+    @classmethod
+    def from_db(  # type: ignore[override]  # The stubs describe a later Django.
+        cls, db: str | None, field_names: Collection[str], values: Collection[Any]
+    ) -> Self:
+        """As unpickling makes one. Going through `__init__` took a tenth of an import."""
+        item = cls.__new__(cls)
+        vars(item).update(zip(field_names, values, strict=True), _state=ModelState())
+        item._state.adding, item._state.db = False, db
+        return item
 
     @property
     def escalations(self) -> tuple[str, ...]:

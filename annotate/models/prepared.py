@@ -5,7 +5,6 @@ one of these. Only the SQL is kept: every call reads the database.
 """
 
 import inspect
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -42,9 +41,9 @@ class Many(One):
     """Stands for a list of ids, on the right of `__in`."""
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
-        if connection.vendor == "postgresql":
-            return "(SELECT unnest(%s::bigint[]))", [_Slot(self.name)]
-        return "(SELECT value FROM json_each(%s))", [_Slot(self.name, json.dumps)]
+        on_postgresql = connection.vendor == "postgresql"
+        members = "unnest(%s::bigint[])" if on_postgresql else "value FROM json_each(%s)"
+        return f"(SELECT {members})", [_Slot(self.name, bulk.listed)]
 
 
 def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:

@@ -94,10 +94,11 @@ def _reseat(run: Run, items: Sequence[Item], scored: set[int]) -> None:
     surplus = [pk for item_id, pks in free.items() for pk in pks[: max(0, -vacancies[item_id])]]
     if surplus:
         bulk.delete_ids(Seat, surplus)
+    seen = scored - hidden
     new = [
-        (item.pk, item.ticket, item.pk in scored and item.pk not in hidden)
+        seat
         for item in items
-        for _ in range(vacancies[item.pk])
+        for seat in [(item.id, item.ticket, item.id in seen)] * vacancies[item.id]
     ]
     if new:
         bulk.insert(Seat, ("item", "ticket", "late"), new, study=run.study_id)
