@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
-from annotate.api import judging, results, runs
+from annotate.api import judging, results, runs, score_sets
 from annotate.api.auth import StudyToken
 from annotate.api.docs import PlainDocs
 from rubrics.errors import Refusal
@@ -18,7 +18,7 @@ api = NinjaAPI(
     auth=StudyToken(),
     docs=PlainDocs(),
 )
-for router in (runs.router, judging.router, results.router):
+for router in (runs.router, judging.router, results.router, score_sets.router):
     api.add_router("", router)
 
 

@@ -91,6 +91,15 @@ class Item(Schema):
         )
 
 
+class ScoreSet(Schema):
+    id: int
+    name: str
+    run: str = Field(validation_alias="run.label")
+    provisional: bool
+    sha256: str = Field(description="Of the ZIP.")
+    created_at: datetime
+
+
 class Job(Schema):
     id: int
     state: str = Field(description="waiting, running, done, failed or cancelled.")

@@ -24,6 +24,7 @@ from rubrics.errors import Refusal
 
 PAGE = 10
 MOST_WHILE_WAITING = 2000  # Items. A larger run is frozen in the background.
+WHOLE_SET = "set.zip"
 TABLES = ("scores", "ratings")
 
 
@@ -55,10 +56,14 @@ def download(request: Request, member: Member, pk: int) -> HttpResponseBase:
     """The file answers a POST, because having it ends a person's blindness."""
     frozen, file = get_object_or_404(member.study.score_sets, pk=pk), request.POST.get("file", "")
     try:
-        response = _file(frozen, file)
+        return score_set_file(member, frozen, file)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return go_back(request, reverse("score_sets", args=[member.study.slug]))
+
+
+def score_set_file(member: Member, frozen: ScoreSet, file: str) -> HttpResponseBase:
+    response = _file(frozen, file)
     record_export(run=frozen.run, what=f"score set {frozen}", member=member)
     stem = slugify(frozen.name, allow_unicode=True)[:60] or "score-set"
     name = f"{stem}{'-provisional' if frozen.provisional else ''}-{file}"
@@ -80,7 +85,7 @@ def _freeze(request: Request, run: Run, form: FreezeForm) -> HttpResponse:
 
 def _file(frozen: ScoreSet, file: str) -> HttpResponseBase:
     archive = bytes(frozen.archive)
-    if file == "set.zip":
+    if file == WHOLE_SET:
         return HttpResponse(archive, "application/zip")
     if file == REPORT:
         return HttpResponse(Packed(archive).read(REPORT))

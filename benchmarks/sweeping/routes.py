@@ -32,7 +32,7 @@ QUERIES = {
     "triage": ["", "show=waived", LAST_PAGE],
 }  # fmt: skip
 # Their replies hold a whole run, so they must grow with it.
-TRANSFERS = re.compile(r"download_an_export|read_the_report$|all_queries")
+TRANSFERS = re.compile(r"download_an?_|read_the_report$|all_queries")
 
 
 def route_cases(visit: Visit) -> Iterator[Case]:
@@ -74,7 +74,7 @@ def _path(visit: Visit, name: str, route: str) -> str:
     values = {
         "study": visit.crossing if name == "cross_comparison" else STUDY,
         "pk": visit.facts.get(name, 1),
-        "id": visit.facts["job"],
+        "id": visit.facts["job"] if name.endswith("_job") else 1,
         "ticket": visit.facts["ticket"],
         "key": key,
         "version": version,

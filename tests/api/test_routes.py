@@ -1,10 +1,14 @@
+from hashlib import sha256
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate.judge.endpoint import Endpoint
 from annotate.models import Item, Rating, Reveal
+from annotate.score_sets.verifying import verify
+from annotate.workflow.freezing import freeze
 from annotate.workflow.judge_endpoint import set_endpoint
-from tests.build import SAMPLES, add_run, response
+from tests.build import SAMPLES, add_run, make_study, response
 from tests.mock_judge import MockJudge
 
 GOOD = {"R": 3, "C": 2, "T": 3}
@@ -86,6 +90,18 @@ def test_scores_stay_hidden_until_reading_them_ends_blindness(api, study, route)
     assert not Reveal.objects.exists()
     assert api("get", route).status_code == 200
     assert api("get", "items").json()["items"][0]["outcome"]["escalations"] == ["zero"]
+
+
+def test_a_score_set_is_listed_and_downloaded_whole_and_that_ends_blindness(api, study):
+    freeze(run=add_run(study, 2), name="First", member=None, provisional=True)
+    [listed] = api("get", "score-sets").json()["items"]
+    assert not Reveal.objects.exists()
+    archive = api("get", f"score-sets/{listed['id']}").content
+    assert (verify(archive).name, sha256(archive).hexdigest()) == ("First", listed["sha256"])
+    assert Reveal.objects.exists()
+
+    other = freeze(run=add_run(make_study("Other"), 1), name="x", member=None, provisional=True)
+    assert api("get", f"score-sets/{other.pk}").status_code == 404
 
 
 def test_the_report_and_exports_are_the_commands(api, study, colleague, tmp_path):
