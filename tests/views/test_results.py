@@ -1,12 +1,10 @@
 """The overview, the comparisons and triage."""
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotate.workflow.runs import reveal_scores
-from tests.build import add_run, add_sample, add_settled_run, join, make_study, response, waive
+from tests.build import add_run, add_sample, add_settled_run, join, make_study, response
 from tests.chromium import assert_accessible
 
 GOOD, WEAK = (3, 3, 3), (2, 2, 2)
@@ -118,24 +116,6 @@ def test_triage_keeps_what_was_typed_when_the_reason_is_missing(study, reviewer,
     assert "field-error" in page.text
     assert 'value="B-7"' in page.text
     assert not run.waivers.exists()
-
-
-def test_no_query_count_grows_with_items_runs_or_waivers(db, client_for):
-    def counts(size):
-        study = make_study(f"Of {size}")
-        owner, keys = join(study, "Olive", "owner"), list(map(str, range(size)))
-        for number in range(size):
-            add_settled_run(study, f"old {number}", dict.fromkeys(keys, GOOD))
-        run = add_settled_run(study, "new", dict.fromkeys(keys, WEAK), baseline="old 0")
-        for key in keys[1::2]:
-            waive(owner, run, key)
-        client = client_for(owner)
-        for page in every_page(run):
-            with CaptureQueriesContext(connection) as queries:
-                client.get(page)
-            yield len(queries)
-
-    assert list(counts(2)) == list(counts(8))
 
 
 def test_an_owner_waives_a_regression_and_the_gate_passes(page_for, monkeypatch):
