@@ -156,7 +156,8 @@ def scores_visible_to(member: Member) -> Q:
         return Q(Exists(rated), state=State.SETTLED)
     could_rate = Seat.objects.filter(item=OuterRef("pk"), gold=False, late=False)
     revealed = member.rater.reveals.values("run")
-    return Q(run__in=revealed) | ~Q(Exists(could_rate.open_to(member.rater)))
+    # So that `~` gives a plain EXISTS, which a database can answer from the few seats.
+    return ~Q(~Q(run__in=revealed), Exists(could_rate.open_to(member.rater)))
 
 
 def baseline_visible_to(member: Member) -> Q:
@@ -166,11 +167,8 @@ def baseline_visible_to(member: Member) -> Q:
 
 
 def hides_scores(member: Member, *runs: Run | None) -> bool:
-    return (
-        Item.objects.filter(run__in=[run for run in runs if run])
-        .exclude(scores_visible_to(member))
-        .exists()
-    )
+    items = Item.objects.filter(run__in=[run for run in runs if run])
+    return items.filter(~scores_visible_to(member)).exists()
 
 
 def _owned_by(user: User) -> QuerySet[Study]:

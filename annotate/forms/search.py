@@ -43,6 +43,7 @@ class SearchForm(forms.Form):
     rater = forms.ChoiceField(label="Rated by")
     dimension = forms.ChoiceField()
     score = forms.TypedChoiceField(coerce=int, empty_value=None)
+    person_score = forms.TypedChoiceField(label="A person gave", coerce=int, empty_value=None)
     boundary = forms.ChoiceField(label="People split on")
     path = forms.ChoiceField()
     context_tag = forms.ChoiceField()
@@ -64,7 +65,8 @@ class SearchForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        if data.get("score") is not None and data.get("dimension") == "":
+        scores = {data.get("score"), data.get("person_score")} - {None}
+        if scores and data.get("dimension") == "":
             self.add_error("dimension", "Choose the dimension that has this score.")
         if data.get("value") and data.get("column") == "":
             self.add_error("column", "Choose the column that has this value.")
@@ -113,7 +115,7 @@ def _fixed_choices(study: Study) -> dict[str, Choices]:
         "reason": _named(Reason.__members__),
         "rater": _verbatim(study.raters.order_by("name").values_list("name", flat=True)),
         "dimension": [(each.key, each.name) for each in rubric.dimensions],
-        "score": _verbatim(map(str, rubric.scale.values)),
+        **dict.fromkeys(("score", "person_score"), _verbatim(map(str, rubric.scale.values))),
         "boundary": [
             (f"{each.key}:{score}", f"{each.name} {score} against {score + 1}")
             for each in rubric.dimensions

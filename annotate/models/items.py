@@ -7,13 +7,12 @@ from django.db import models
 from django.db.models import F, OuterRef, Q
 from django.db.models.base import ModelState
 
-from annotate.agreement.escalation import Reason, is_worse, reason_names
+from annotate.agreement.escalation import Reason, reason_names
 from annotate.agreement.final import State
 from annotate.models.bulk import batches
 from annotate.models.fields import ScoresField
 from annotate.models.runs import Run
 from annotate.models.studies import Study
-from rubrics.spec import Rubric
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -30,14 +29,6 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def escalated_for(self, reasons: Reason) -> Self:
         """Items with any of these reasons."""
         return self.alias(matched=F("reasons").bitand(int(reasons))).filter(matched__gt=0)
-
-    def regressions(self, rubric: Rubric) -> Self:
-        """Items whose verdict is now worse than their baseline's."""
-        worse = Q(pk__in=[])
-        for verdict in rubric.ranks:
-            better = [other for other in rubric.ranks if is_worse(rubric, verdict, other)]
-            worse |= Q(verdict=verdict, baseline__verdict__in=better)
-        return self.filter(worse)
 
     def in_batches(self) -> Iterator[Self]:
         """The same items, a few thousand at a time, in file order."""

@@ -3,19 +3,19 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from annotate.agreement.escalation import is_worse, reason_names
 from annotate.models import Run
+from annotate.models.items import ItemQuerySet
+from annotate.reports.raters import raters_document
 from annotate.reports.recorded import recorded_verdicts
-from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
-from annotate.reports.standings import STANDING, added, removed, standing_from
+from annotate.reports.standings import STANDING, added, standing_from
 from annotate.reports.waivers import Decided
 from rubrics.verdict import total
 
-BATCH = 500
 ITEM_COLUMNS = (
     "pk", "key", "response__query", "response__text", "category", "state", "scores", "source",
     "reasons",
@@ -28,15 +28,13 @@ def report_json(run: Run, *, items: bool = True) -> Iterator[str]:
     summary = _as_json(_summary(results))
     if not items:
         return iter([summary])
-    return chain([f'{summary[:-1]}, "items": ['], _listed(_items(results)), ["]}"])
+    return chain([summary.removesuffix("}"), ', "items": ['], _listed(results), ["]}"])
 
 
-def _listed(values: Iterator[dict[str, Any]]) -> Iterator[str]:
-    """What goes between a JSON list's brackets."""
-    comma = ""
-    while batch := list(islice(values, BATCH)):
-        yield comma + _as_json(batch)[1:-1]
-        comma = ", "
+def _listed(results: Results) -> Iterator[str]:
+    """What goes between the brackets of the list of items."""
+    for number, batch in enumerate(results.run.items.in_batches()):
+        yield (", " if number else "") + _as_json(list(_items(results, batch)))[1:-1]
 
 
 def _as_json(value: object) -> str:
@@ -63,7 +61,7 @@ def _summary(results: Results) -> dict[str, Any]:
         "means": {measure.key: mean for measure, mean in results.means},
         "gate": results.gate().decision.value if rubric.bands else None,
         "comparison": _comparison(results) if run.baseline else None,
-        **Agreement(run).as_json(),
+        **raters_document(run),
     }
 
 
@@ -71,16 +69,16 @@ def _comparison(results: Results) -> dict[str, Any]:
     return {
         **results.tally.changes,
         "added": list(added(results.run).order_by("pk").values_list("key", flat=True)),
-        "removed": list(removed(results.run).order_by("pk").values_list("key", flat=True)),
+        "removed": list(results.removed_keys),
         "paired_test": asdict(results.tally.paired),
         "judges_may_differ": results.judges_differ,
     }
 
 
-def _items(results: Results) -> Iterator[dict[str, Any]]:
-    rubric, recorded = results.rubric, recorded_verdicts(results.run)
-    rows = results.run.items.order_by("pk").values_list(*ITEM_COLUMNS, *STANDING)
-    for pk, key, query, text, category, state, scores, source, reasons, *columns in rows.iterator():
+def _items(results: Results, items: ItemQuerySet) -> Iterator[dict[str, Any]]:
+    rubric, recorded = results.rubric, recorded_verdicts(results.run, items)
+    rows = items.order_by("pk").values_list(*ITEM_COLUMNS, *STANDING)
+    for pk, key, query, text, category, state, scores, source, reasons, *columns in rows:
         standing = standing_from(columns)
         yield {
             "id": key,

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotate.models import Rating, Run
-from annotate.models.ratings import RatingQuerySet
+from annotate.models.items import ItemQuerySet
 from rubrics.spec import Rubric, Scores
 from rubrics.verdict import capped, verdict
+
+_WITH_VERDICTS = Rating.objects.exclude(recorded_verdict="")
 
 
 class Difference(NamedTuple):
@@ -18,15 +20,16 @@ class Difference(NamedTuple):
     derived: str
 
 
-def recorded_verdicts(run: Run) -> dict[int, str]:
+def recorded_verdicts(run: Run, items: ItemQuerySet) -> dict[int, str]:
     """By item: the one that came with the judge's scores, or else with the latest rating."""
-    ratings = _with_verdicts(run).order_by("pk").values_list("item", "recorded_verdict")
-    return dict(ratings) | dict(ratings.filter(rater=run.judge_id))
+    ratings = _WITH_VERDICTS.filter(item__in=items).order_by("pk")
+    said = ratings.values_list("item", "recorded_verdict")
+    return dict(said) | dict(said.filter(rater=run.judge_id))
 
 
 def differences(run: Run) -> Iterator[Difference]:
     """A file may give a verdict with every rating, so each combination is checked only once."""
-    rubric, ratings = run.study.rubric, _with_verdicts(run)
+    rubric, ratings = run.study.rubric, _WITH_VERDICTS.filter(item__run=run)
     said = ("scores", "item__fresh_account", "recorded_verdict")
     differing = {
         (scores, fresh, recorded): derived
@@ -43,7 +46,3 @@ def differences(run: Run) -> Iterator[Difference]:
 
 def derived_verdict(rubric: Rubric, scores: Scores, *, fresh_account: bool) -> str | None:
     return verdict(rubric, capped(rubric, scores, fresh_account=fresh_account))
-
-
-def _with_verdicts(run: Run) -> RatingQuerySet:
-    return Rating.objects.filter(item__run=run).exclude(recorded_verdict="")

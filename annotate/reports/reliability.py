@@ -1,13 +1,10 @@
-"""Can a run's scores be trusted, and what would fix them? For pages, `report` and score sets."""
+"""Can a run's scores be trusted, and what would fix them? For pages and `report`."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, zip_longest
-from typing import Any
 
 import numpy as np
-from django.db.models import Count
 
 from annotate.agreement.diagnosis import Diagnosis, RaterRow, diagnose
 from annotate.agreement.findings import (
@@ -17,13 +14,12 @@ from annotate.agreement.findings import (
     about_gold,
     about_raters,
 )
-from annotate.agreement.gaps import mean_gaps, mean_gaps_to
 from annotate.agreement.panel import Panel
 from annotate.agreement.verdicts import verdict_column
 from annotate.models import Item, Rating, Run, Study
 from annotate.models.items import ItemQuerySet
 from annotate.reports.clustering import Cluster, clusters
-from annotate.reports.panel import AS_MADE, StoredPanel, people_panel, ratings_in, read_panel
+from annotate.reports.panel import AS_MADE, StoredPanel, people_panel, read_panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,44 +93,5 @@ class Agreement:
         )
         return [*filter(None, chain.from_iterable(kinds)), *about_evidence(self.dimensions)]
 
-    def as_json(self) -> dict[str, Any]:
-        """The keys `agreement`, `verdict_agreement` and `raters` of a run's report."""
-        return {
-            "agreement": {each.key: each.reliability.as_json() for each in self.dimensions},
-            "verdict_agreement": self.verdict.reliability.as_json() if self.verdict else None,
-            "raters": self._raters(),
-        }
-
     def _diagnose(self, panel: Panel) -> list[Diagnosis]:
         return diagnose(panel, {each.key: each.name for each in self.study.rubric.dimensions})
-
-    def _raters(self) -> list[dict[str, Any]]:
-        ratings, raters = ratings_in(self.scope).counted(), list(self.study.raters.order_by("name"))
-        judges = [rater for rater in raters if rater.is_model]
-        models = read_panel(self.study, ratings.filter(rater__in=judges).current())
-        not_blind = ratings.by_people().filter(revision=1, blind=False)
-        counts = Counter(dict(not_blind.values_list("rater__name").annotate(Count("pk"))))
-        for panel in (self.panel, models):
-            counts.update(dict(zip(panel.names, np.bincount(panel.raters).tolist(), strict=True)))
-        rubric, gaps = self.study.rubric, self._gaps(models)
-        return [
-            {
-                "name": rater.name,
-                "kind": rater.kind,
-                "ratings": counts[rater.name],
-                "gap": rubric.by_key(gaps.get(rater.name) or rubric.in_order({})),
-            }
-            for rater in raters
-            if rater.name in counts
-        ]
-
-    def _gaps(self, models: StoredPanel) -> dict[str, tuple[float | None, ...]]:
-        """A person against the other people, and a model against all of them."""
-        people = self.panel
-        of_people = [mean_gaps(column) for column in people.columns]
-        of_models = [
-            mean_gaps_to(theirs, models.per_item(people.item_ids, ours.item_means(ours.scores)))
-            for ours, theirs in zip(people.columns, models.columns, strict=True)
-        ]
-        by_rater = [*zip(*of_people, strict=True), *zip(*of_models, strict=True)]
-        return dict(zip(people.names + models.names, by_rater, strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import BooleanField, ExpressionWrapper
 
 from annotate.agreement.final import State
 from annotate.agreement.gate import Gate, weigh
@@ -107,22 +107,23 @@ class Results:
 
     @property
     def removed(self) -> int:
-        return self._removed["all"]
+        return len(self.removed_keys)
 
     @property
     def missing(self) -> int:
         """Those that are not waived."""
         waived = sum(waiver.waived for waiver in self.triaged_missing.values())
-        return self._removed["missing"] - waived
+        return sum(self.removed_keys.values()) - waived
 
     @cached_property
     def _alike(self) -> list[Alike]:
         return list(alike_in(self.run, self._by.values()))
 
     @cached_property
-    def _removed(self) -> dict[str, int]:
-        missing = Count("pk", filter=could_pass(self.rubric))
-        return removed(self.run).aggregate(all=Count("pk"), missing=missing)
+    def removed_keys(self) -> dict[str, bool]:
+        """Each with whether it passed in the baseline, or still could."""
+        passes = ExpressionWrapper(could_pass(self.rubric), BooleanField())
+        return dict(removed(self.run).order_by("pk").values_list("key", passes))
 
     @property
     def judges_differ(self) -> bool:

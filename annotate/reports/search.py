@@ -1,23 +1,25 @@
 """Narrow a list of items. Give it only those whose scores the person may see."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import BooleanField, Exists, Func, OuterRef, Q, TextField, Value
+from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, TextField, Value
 from django.db.models.functions import Cast, Concat, StrIndex
-from django.db.models.lookups import Contains, Exact, GreaterThan
+from django.db.models.lookups import Contains, Exact, GreaterThan, IContains, IRegex
 
 from annotate.agreement.escalation import Reason
 from annotate.agreement.standing import Change
-from annotate.models import Rating
+from annotate.models import Rating, Response
 from annotate.models.items import ItemQuerySet
 from annotate.reports.groupings import GROUPINGS, NONE
 from annotate.reports.standings import changed
 from rubrics.spec import Rubric
+from rubrics.verdict import capped
 
 MARKS = {
-    "cut_short": Q(response__cut_short=True),
+    "cut_short": Q(pk__in=Response.objects.filter(cut_short=True).values("item")),
     "fresh_account": Q(fresh_account=True),
     "established_account": Q(fresh_account=False),
     "gold": Q(is_gold=True),
@@ -29,6 +31,12 @@ class _Like(Func):
     template = "(%(expressions)s)"
     arg_joiner = " LIKE "
     output_field = BooleanField()
+
+
+class _Mentions(IContains):
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        """Quicker than putting every text in capitals. After `***=`, a pattern is plain text."""
+        return IRegex(self.lhs, f"***={self.rhs}").as_sql(compiler, connection)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +55,7 @@ class Search:
     rater: str = ""
     dimension: str = ""
     score: int | None = None  # The rater's if one is named, and otherwise the final score.
+    person_score: int | None = None  # In someone's first blind rating.
     boundary: str = ""  # "C:2": people scored C on both sides of the line from 2 to 3.
     change: str = ""
     mark: str = ""
@@ -60,8 +69,8 @@ class Search:
 
     def _on_texts(self) -> Iterator[Q]:
         for word in self.q.split():
-            texts = Q(response__query__icontains=word) | Q(response__text__icontains=word)
-            yield texts | Q(key__iexact=word)
+            query, text = (Q(_Mentions(F(f"response__{name}"), word)) for name in ("query", "text"))
+            yield query | text | Q(key__iexact=word)
         for name, expression in GROUPINGS.items():
             if wanted := getattr(self, name):
                 yield Q(Exact(expression, "" if wanted == NONE else wanted))
@@ -88,12 +97,14 @@ class Search:
         if self.rater:
             wanted.append(Q(rater__name=self.rater))
             if self.score is not None:
-                wanted.append(_scored(rubric, self.dimension, [self.score]))
+                wanted.append(_counts_as(rubric, self.dimension, [self.score]))
         if self.pattern:
             spaced = Concat(Value(" "), "patterns", Value(" "), output_field=TextField())
             wanted.append(Q(Contains(spaced, f" {self.pattern} ")))
         if wanted:
             yield Q(Exists(ratings.filter(*wanted).current()))
+        if self.person_score is not None:
+            yield _someone_gave(rubric, self.dimension, [self.person_score])
         if self.boundary:
             yield from _split_at(rubric, self.boundary)
 
@@ -110,12 +121,28 @@ def _has_cell(column: str, value: str) -> Q:
 def _split_at(rubric: Rubric, boundary: str) -> Iterator[Q]:
     key, _, score = boundary.rpartition(":")
     lower, scale = int(score), rubric.scale
-    ratings = Rating.objects.first_blind().by_people().filter(item=OuterRef("pk"))
     for side in (range(scale.low, lower + 1), range(lower + 1, scale.high + 1)):
-        yield Q(Exists(ratings.filter(_scored(rubric, key, side))))
-    ceiling = rubric.by_key(rubric.dimensions)[key].ceiling
-    if ceiling and ceiling.score <= lower:
-        yield Q(fresh_account=False)  # There, scores on both sides count as the ceiling.
+        yield _someone_gave(rubric, key, side)
+
+
+def _someone_gave(rubric: Rubric, key: str, scores: Collection[int]) -> Q:
+    ratings = Rating.objects.first_blind().by_people().filter(item=OuterRef("pk"))
+    return Q(Exists(ratings.filter(_counts_as(rubric, key, scores))))
+
+
+def _counts_as(rubric: Rubric, key: str, scores: Collection[int]) -> Q:
+    """A filter on ratings, with ceilings applied."""
+    place, values = rubric.keys.index(key), rubric.scale.values
+    on_fresh = [
+        score
+        for score in values
+        if capped(rubric, (score,) * len(rubric.keys), fresh_account=True)[place] in scores
+    ]
+    if on_fresh == list(scores):
+        return _scored(rubric, key, scores)
+    established = Q(item__fresh_account=False) & _scored(rubric, key, scores)
+    fresh = Q(item__fresh_account=True) & _scored(rubric, key, on_fresh)
+    return established | fresh if on_fresh else established
 
 
 def _scored(rubric: Rubric, key: str, scores: Iterable[int]) -> Q:

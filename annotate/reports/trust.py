@@ -27,17 +27,22 @@ from rubrics.spec import Rubric
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class Measured:
     """One judge on one dimension, or on the verdict."""
 
+    key: str  # Empty for the verdict.
     name: str
     labels: list[str]
     trust: Trust
     alt: AltTest | None  # Not for the verdict, whose ranks are not a scale to average on.
 
     @property
-    def confusion(self) -> list[tuple[str, list[int]]]:
-        return list(zip(self.labels, self.trust.confusion.table.tolist(), strict=True))
+    def confusion(self) -> list[tuple[str, list[tuple[str, int]]]]:
+        """For each of the judge's scores, how often a person gave each score."""
+        rows = (
+            list(zip(self.labels, row, strict=True)) for row in self.trust.confusion.table.tolist()
+        )
+        return list(zip(self.labels, rows, strict=True))
 
     @property
     def lean(self) -> str:
@@ -51,7 +56,7 @@ class TrustReport:
     judge: Rater
     items: int  # That this judge and a person both scored.
     escalated: int  # Of those.
-    findings: list[Finding]
+    findings: list[Measured]
     common_items: int  # That every judge of the run and a person scored.
     comparison: list[tuple[Rater, list[Trust]]]  # On those. Empty if there is one judge.
 
@@ -102,7 +107,7 @@ def _judges_of(run: Run) -> list[Rater]:
 def _visible_ratings(study: Study, visible: Q) -> RatingQuerySet:
     """Usually all of them, and then no query has to test each item again."""
     items = Item.objects.of(study)
-    if items.exclude(visible).exists():
+    if items.filter(~visible).exists():
         return Rating.objects.filter(item__in=items.filter(visible))
     return ratings_in(study)
 
@@ -143,9 +148,10 @@ def _on_items(items: Mask, columns: list[Column], judged: Judged) -> list[Trust]
     ]
 
 
-def _findings(rubric: Rubric, columns: list[Column], judged: Judged) -> list[Finding]:
+def _findings(rubric: Rubric, columns: list[Column], judged: Judged) -> list[Measured]:
     findings = [
-        Finding(
+        Measured(
+            key=dimension.key,
             name=dimension.name,
             labels=list(map(str, rubric.scale.values)),
             trust=judge_trust(column, scores, judged.confidence),
@@ -157,5 +163,7 @@ def _findings(rubric: Rubric, columns: list[Column], judged: Judged) -> list[Fin
     ]
     if rubric.bands:
         trust = judge_trust(columns[-1], judged.scores[-1], judged.confidence)
-        findings.append(Finding(name="Verdict", labels=list(rubric.ranks), trust=trust, alt=None))
+        findings.append(
+            Measured(key="", name="Verdict", labels=list(rubric.ranks), trust=trust, alt=None)
+        )
     return findings

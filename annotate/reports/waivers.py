@@ -60,7 +60,8 @@ class Waivers:
 
     def on_missing(self, run: Run) -> dict[int, Decided]:
         """By baseline item. A waiver of a weak response does not excuse a missing one."""
-        rows = missing(run).filter(key__in=self.stored.values("key")).values_list("pk", "key")
+        absent = self.stored.filter(scores=None).values("key")
+        rows = missing(run).filter(key__in=absent).values_list("pk", "key")
         return {
             item: waiver
             for item, key in rows

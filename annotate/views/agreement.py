@@ -17,7 +17,7 @@ from annotate.reports.reliability import Agreement
 def agreement(request: Request, member: Member, run: Run) -> HttpResponse:
     all_runs = request.GET.get("runs") == "all"
     report = Agreement(member.study if all_runs else run)
-    unseen = report.items.filter(people__gt=1).exclude(scores_visible_to(member))
+    unseen = report.items.filter(~scores_visible_to(member), people__gt=1)
     hidden = list(unseen.values_list("pk", flat=True))
     picker, pairs = _chosen_pairs(request, report.panel)
     context = {

@@ -30,7 +30,7 @@ def items(request: Request, member: Member, run: Run) -> HttpResponse:
             found = found.filter(baseline_visible_to(member))
     found = found.order_by("-run_id", "pk").prefetch_related("response", "run", "baseline")
     # Counted before the filters, or the number would answer them for the hidden items.
-    hidden = scope.exclude(scores_visible_to(member))
+    hidden = scope.filter(~scores_visible_to(member))
     context = {
         "form": form,
         "page": Paginator(found, PER_PAGE).get_page(request.GET.get("page")),

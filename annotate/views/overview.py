@@ -14,6 +14,7 @@ from annotate.reports.progress import short_of_raters
 from annotate.reports.recorded import differences
 from annotate.reports.reliability import Agreement
 from annotate.reports.results import Results
+from annotate.reports.search import MARKS
 from annotate.reports.trend import trend
 
 LARGE_RUN = 2000  # Past this, the decision is shown without waiting for the statistics.
@@ -33,7 +34,7 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         "rate": honest_pass_rate(run),
         "trend": trend(results),
         "judge_warning": judge_warning(results),
-        "cut_short": run.items.filter(response__cut_short=True).count(),
+        "cut_short": run.items.filter(MARKS["cut_short"]).count(),
         "differences": list(differences(run)),
         "shortfall": short_of_raters(run).count(),
         "can_rate": Seat.objects.free(member.study)

@@ -58,6 +58,14 @@ def test_the_report_gives_the_retest_its_expected_results(candidate, colleague):
     assert [items["16"][key] for key in ("scores", "total", "verdict", "source")] == [None] * 4
 
 
+def test_the_report_is_the_same_however_many_pieces_it_is_written_in(
+    candidate, colleague, monkeypatch
+):
+    whole = colleague("report", candidate.study, "--json")
+    monkeypatch.setattr("annotate.models.bulk.BATCH", 5)
+    assert colleague("report", candidate.study, "--json") == whole
+
+
 def test_the_summary_shows_recorded_verdicts_that_differ(candidate, colleague):
     summary = colleague("report", candidate.study)
     rows = [line.split() for line in summary.split("Recorded verdicts")[1].splitlines()[3:]]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from annotate.reports.panel import people_panel
+from annotate.reports.raters import raters_document
 from annotate.reports.reliability import Agreement
 from annotate.workflow.runs import reveal_scores
 from annotate.workflow.seating import take_seat
@@ -16,7 +17,7 @@ def sentences(scope):
 
 def test_a_one_sided_gap_is_named_though_every_verdict_agrees(study):
     agreement = Agreement(add_sample(study, "context-gap.csv"))
-    report = agreement.as_json()
+    report = raters_document(agreement.scope)
     assert report["verdict_agreement"]["percent_agreement"] == {"value": 1}
     assert report["raters"][1] == {
         "name": "rater-2",
@@ -38,7 +39,7 @@ def test_only_first_blind_ratings_by_people_are_measured(study, evaluator, owner
     rate(owner, item, (2, 2, 2))
     panel = people_panel(run)
     assert (panel.names, panel.scores.tolist()) == (("Eve",), [[1, 2, 3]])
-    raters = Agreement(run).as_json()["raters"]
+    raters = raters_document(run)["raters"]
     assert [(rater["name"], rater["ratings"], rater["gap"]["T"]) for rater in raters] == [
         ("Eve", 1, None),
         ("Olive", 1, None),
@@ -61,14 +62,14 @@ def test_a_study_pools_its_own_runs_and_no_others(study):
 
 def test_a_run_without_ratings_has_reasons_in_place_of_figures(study):
     agreement = Agreement(add_run(study, 2))
-    report = json.loads(json.dumps(agreement.as_json(), allow_nan=False))
+    report = json.loads(json.dumps(raters_document(agreement.scope), allow_nan=False))
     assert report["agreement"]["R"]["alpha_ordinal"]["value"] is None
     assert report["raters"] == agreement.findings == []
 
 
 def test_a_rubric_without_verdicts_has_no_verdict_agreement(db):
     run = add_run(make_study(rubric="voice-drift"), [response(1, people=[(0,), (1,)])])
-    report = Agreement(run).as_json()
+    report = raters_document(run)
     assert (list(report["agreement"]), report["verdict_agreement"]) == (["D"], None)
 
 

@@ -24,7 +24,7 @@ def test_a_judges_bias_and_confusion_are_measured_across_its_runs(study):
     relevance, context, _, verdict = report.findings
     assert (report.items, report.escalated, report.comparison) == (20, 0, [])
     assert (relevance.lean, context.lean, context.trust.bias.value) == ("", "higher", 1)
-    assert verdict.confusion[2] == ("PASS", [0, 40, 0])
+    assert verdict.confusion[2] == ("PASS", [("FAIL", 0), ("MARGINAL", 40), ("PASS", 0)])
     assert [band.items for band in context.trust.by_confidence] == [20]
 
 

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from django.urls import reverse
 
@@ -52,6 +55,8 @@ def test_each_filter_finds_its_items(study, run, browse):
         ({"run": "old"}, "abc"),
         ({"q": "friday 100%"}, "a"),
         ({"q": "%"}, "a"),
+        ({"q": "fri.ay"}, ""),
+        ({"q": "(\\"}, ""),
         ({"verdict": "PASS"}, "ab"),
         ({"verdict": "none"}, "d"),
         ({"state": "needs_rating"}, "e"),
@@ -65,6 +70,7 @@ def test_each_filter_finds_its_items(study, run, browse):
         ({"dimension": "C", "score": 2}, "e"),
         ({"dimension": "C", "score": 0}, "c"),
         ({"dimension": "C", "score": 2, "rater": "rater-1"}, "b"),
+        ({"dimension": "R", "person_score": 1}, "d"),
         ({"boundary": "C:2"}, "bd"),
         ({"boundary": "C:1"}, "d"),
         ({"change": "better"}, "a"),
@@ -77,10 +83,27 @@ def test_each_filter_finds_its_items(study, run, browse):
         assert keys(browse(**filters)) == found, filters
 
 
+def test_each_difference_between_judge_and_people_links_to_its_items(study, reviewer, client_for):
+    responses = [
+        response("a", people=[(3, 2, 3)] * 2, judge=GOOD),
+        response("b", people=[(3, 2, 3)] * 2, judge=GOOD, fresh_account=True),
+        response("c", people=[(3, 1, 3)] * 2, judge=GOOD, fresh_account=True),
+    ]
+    add_run(study, responses)
+    client = client_for(reviewer)
+    page = client.get(reverse("judge", args=[study.slug])).text
+    links = re.findall(r'href="([^"]+person_score[^"]+)" aria-label="([^"]+)"', page)
+    assert {label: keys(client.get(html.unescape(url))) for url, label in links} == {
+        "2: the judge gave Context 2 and a person 1": "c",
+        "2: the judge gave Context 3 and a person 2": "a",
+    }
+
+
 def test_a_filter_that_cannot_be_read_is_marked_and_lists_nothing(run, browse):
     for filters in [
         {"verdict": "OK"},
         {"score": 2},
+        {"person_score": 0},
         {"boundary": "C:x"},
         {"value": 1},
     ]:

@@ -12,7 +12,7 @@ from annotate.agreement.figure import Figure
 from annotate.formats import limits
 from annotate.models import Event, ScoreSet
 from annotate.reports.exports import SHEETS
-from annotate.reports.reliability import Agreement
+from annotate.reports.raters import raters_document
 from annotate.reports.results import Results
 from annotate.score_sets import gathering
 from annotate.score_sets.packing import Packed
@@ -86,7 +86,7 @@ def test_a_set_verifies_and_says_what_the_pages_say(study, reviewer, evaluator, 
         gate.regressions,
         results.tally.pass_rate,
     )
-    for key, figures in Agreement(run).as_json()["agreement"].items():
+    for key, figures in raters_document(run)["agreement"].items():
         assert manifest.reliability[key]["alpha_ordinal"] == pytest.approx(figures["alpha_ordinal"])
 
 

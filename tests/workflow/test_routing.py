@@ -74,9 +74,9 @@ def test_a_late_ruling_on_the_baseline_can_make_a_regression(study, reviewer):
     change_settings(study=study, by=None, audit_share=0)
     old = add_run(study, [response(1, judge=(2, 2, 2))], "old")
     new = add_run(study, [response(1, judge=(2, 2, 2))], "new", baseline="old")
-    assert not new.items.regressions(study.rubric)
+    assert not new.items.get().escalations
     rule(reviewer, old.items.get(), GOOD)
-    item = new.items.regressions(study.rubric).get()
+    item = new.items.get()
     assert (item.escalations, item.state) == (("regression",), "needs_rating")
 
 
