@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from annotate.formats.problems import quoted
 from annotate.formats.records import RatingRecord, Reading, ResponseRecord
 from annotate.models import Rater, Rating, Run, Study, bulk
@@ -44,7 +46,7 @@ def new_ratings(
     """A rating that is already there, as any revision, is not added again."""
     ratings = []
     for batch in bulk.batches([record for record in records if record.ratings]):
-        stored = _as_stored(run, batch) if run else {}
+        stored = _as_stored(run, batch, names) if run else {}
         for record in batch:
             earlier = stored.get(record.key, ())
             for rating in record.ratings:
@@ -55,10 +57,14 @@ def new_ratings(
     return ratings
 
 
-def _as_stored(run: Run, records: Sequence[ResponseRecord]) -> dict[str, list[_Given]]:
+def _as_stored(
+    run: Run, records: Sequence[ResponseRecord], names: Mapping[str, str]
+) -> dict[str, list[_Given]]:
+    """By key, the ratings that one of the file's could repeat or revise."""
+    theirs = Q(rater__name__in=[*names, *names.values()]) | Q(rater__kind=Rater.Kind.MODEL)
     rows = Rating.objects.filter(item__run=run, item__key__in=[record.key for record in records])
     stored = defaultdict(list)
-    for key, name, kind, *content in rows.values_list(
+    for key, name, kind, *content in rows.filter(theirs).values_list(
         "item__key", "rater__name", "rater__kind", "scores", "note", "unsure"
     ):
         stored[key].append((name, kind, content))
