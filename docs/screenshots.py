@@ -33,8 +33,6 @@ def main() -> None:
         [(study,)] = installation.query("SELECT name FROM annotate_study")
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=OFFLINE)
         with installation.serving() as server:
-            # With a second member, no item is short of people to rate it.
-            server.invite("Sample evaluator", study)
             photograph(browser.new_page(viewport=LAPTOP), server.invite("You", study, "owner"))
 
 

@@ -58,6 +58,7 @@ class Sample(Part, frozen=True, kw_only=True):
     reviewer: str
     score_set: str
     raters: dict[str, str]
+    audited: list[str]
     queries: list[SampleQuery]
 
     def responses(self, run: str) -> dict[str, SampleResponse]:

@@ -10,6 +10,7 @@ from annotate.workflow.freezing import freeze
 from annotate.workflow.import_options import ImportOptions
 from annotate.workflow.importing import import_reading
 from annotate.workflow.locking import writing
+from annotate.workflow.routing import add_to_audit
 from annotate.workflow.ruling import edition, record_ruling
 from annotate.workflow.studies import add_member, create_study, delete_study
 from annotate.workflow.waiving import record_waiver
@@ -35,7 +36,10 @@ def remove_demo(*, by: User | None) -> bool:
 
 def _build(sample: Sample, by: User | None) -> Study:
     version = RubricVersion.objects.resolve(sample.rubric)
-    study = create_study(name=sample.name, rubric_version=version, by=by, is_demo=True)
+    # The file names the audited items, so that the sample is the same every time.
+    study = create_study(
+        name=sample.name, rubric_version=version, by=by, is_demo=True, audit_share=0
+    )
     # Never saved: the sample reviewer has no account, so nobody can sign in as them.
     reviewer = Member(
         study=study,
@@ -50,7 +54,11 @@ def _build(sample: Sample, by: User | None) -> Study:
     ):
         reading = sample.reading(options.run, timezone.now() - timedelta(days=days_ago))
         import_reading(study=study, reading=reading, options=options, by=by)
-        _review(sample, study.runs.labelled(options.run), reviewer)
+        run = study.runs.labelled(options.run)
+        add_to_audit(run=run, drawn=[item.pk for item in run.items.filter(key__in=sample.audited)])
+        _review(sample, run, reviewer)
+    study.audit_share = Study().audit_share
+    study.save(update_fields=["audit_share"])
     freeze(run=study.runs.labelled(baseline), name=sample.score_set, member=reviewer)
     # A newcomer should see every score at once, even on the items that are left for them.
     Seat.objects.filter(study=study).update(late=True)

@@ -1,7 +1,7 @@
 """Decide which items need people, and store why."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from django.db.models import Exists, F, OuterRef
 
@@ -93,11 +93,14 @@ def _draw_audit(run: Run, seen: set[int]) -> None:
     audit = Reason.audit.value
     undrawn = [pk for pk, reasons in rows if not reasons & audit]
     shortfall = audit_size(len(rows), run.study.audit_share) - (len(rows) - len(undrawn))
-    drawn = random.sample(undrawn, max(0, shortfall))
+    add_to_audit(run=run, drawn=random.sample(undrawn, max(0, shortfall)), seen=seen)
+
+
+def add_to_audit(*, run: Run, drawn: Sequence[int], seen: Container[int] = ()) -> None:
     for batch in bulk.batches(drawn):
         items = list(Item.objects.filter(pk__in=batch))
         for item in items:
-            item.reasons |= audit
+            item.reasons |= Reason.audit.value
         settle(run, items)
         # The judge's score settled these only a moment ago, so they can still be rated blind.
         unseen = [item.pk for item in items if item.pk not in seen]

@@ -2,6 +2,7 @@ import pytest
 
 from annotate.access import hides_scores, membership
 from annotate.models import Item, Rating, Ruling, Study, User, Waiver
+from annotate.reports.progress import short_of_raters
 from annotate.reports.reliability import Agreement
 from annotate.score_sets.verifying import verify
 from annotate.workflow.demo import add_demo
@@ -39,6 +40,14 @@ def test_the_demo_has_something_for_every_page(db):
     assert not verify(bytes(study.score_sets.get().archive)).provisional
     assert "model-labelled" in study.name
     assert all(rater.name.startswith("Sample") for rater in study.raters.all())
+
+
+def test_a_newcomer_can_finish_the_demo_alone_and_has_ten_items_to_rule_on(administrator):
+    run = add_demo(by=administrator).runs.labelled()
+    assert run.items.needing_ruling().count() == 10
+    unrated = run.items.filter(state="needs_rating")
+    assert set(unrated.values_list("key", flat=True)) == {"7", "20", "29", "37"}
+    assert not short_of_raters(run).exists()
 
 
 def test_a_newcomer_sees_every_score_and_still_has_items_to_rate(administrator):
