@@ -40,8 +40,12 @@ class Change:
     @property
     def spans(self) -> list[Span]:
         old, new = (re.findall(r"\s*\w+|\s*[^\w\s]|\s+", text) for text in (self.old, self.new))
+        matcher = SequenceMatcher(a=old, b=new)
+        # A rewritten text is easier to read whole than woven round the few words that it kept.
+        whole = [("replace", 0, len(old), 0, len(new))]
+        steps = matcher.get_opcodes() if matcher.ratio() >= 0.5 else whole
         spans = []
-        for step, old_from, old_to, new_from, new_to in SequenceMatcher(a=old, b=new).get_opcodes():
+        for step, old_from, old_to, new_from, new_to in steps:
             before, after = "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
             if step == "equal":
                 spans.append(Span("kept", before))

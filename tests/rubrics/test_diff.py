@@ -26,6 +26,11 @@ def test_only_the_words_that_changed_are_marked():
     ]
 
 
+def test_a_rewritten_text_is_shown_whole():
+    old, new = "Names the ticket and its owner.", "Could be about the work of any team."
+    assert diff.Change("wording", "", old, new).spans == [("removed", old), ("added", new)]
+
+
 def test_a_raised_bar_lists_the_combinations_that_no_longer_pass():
     passing, marginal, failing = DEFAULT.bands
     stricter = replace(DEFAULT, bands=(replace(passing, low=8), replace(marginal, high=7), failing))
