@@ -14,6 +14,9 @@ Status = Literal["regression", "missing", "open", "below", "noise", "waived", "p
 
 EXIT_STATUS = {"passed": 0, "failed": 1, "undecided": 3}
 MOST_LISTED = 25  # Under each heading. A pull request's comment has a size limit.
+TO_DECIDE = (
+    "The run's overview shows what it waits for. `colleague close` stops waiting for ratings."
+)
 HEADINGS: dict[Status, str] = {
     "regression": "Regressions",
     "missing": "Missing from this run",
@@ -131,7 +134,7 @@ def _figures(gate: GateDocument) -> list[str]:
     if gate["provisional"]:
         rates += f" (provisional verdicts: {gate['provisional']:,})"
     checks = (f"{c['name']}, {c['decision']}: {c['summary']}" for c in gate["checks"])
-    return [f"{rates}.", *checks]
+    return [f"{rates}.", *checks, *([TO_DECIDE] if gate["decision"] == "undecided" else [])]
 
 
 def _sections(gate: GateDocument) -> Iterator[tuple[str, list[str]]]:

@@ -78,8 +78,10 @@ def _categories(results: Results) -> Iterator[RenderableType]:
 
 def _agreement(results: Results) -> Iterator[RenderableType]:
     agreement = Agreement(results.run)
-    yield _line(f"Agreement between people, on {agreement.shared_items:,} shared items", "bold")
-    if agreement.shared_items:
+    if not agreement.shared_items:
+        yield _line("Agreement is undefined: no item has a blind rating from two people.")
+    else:
+        yield _line(f"Agreement between people, on {agreement.shared_items:,} shared items", "bold")
         rows = (
             [each.name, str(each.reliability.alpha), each.reliability.standing]
             for each in agreement.measures
