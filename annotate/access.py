@@ -30,7 +30,7 @@ class Request(HttpRequest):
     user: User
     htmx: HtmxDetails
     member: Member
-    run: Run
+    run: Run | None
 
 
 def public(view: V) -> V:
@@ -61,6 +61,8 @@ def in_study(role: Role, *, even_archived: bool = False) -> Callable[[View], Vie
         def checked(request: Request, study: str, **arguments: Any) -> HttpResponseBase:
             member = request.member = membership(request.user, study)
             require(member, role, writes=request.method == "POST" and not even_archived)
+            # Scoring pages mix the runs, and must name none.
+            request.run = None if role == Role.EVALUATOR else _chosen_run(request, member.study)
             return view(request, member, **arguments)
 
         return _stating(role.value, signed_in(checked))
@@ -74,14 +76,11 @@ def in_run(role: Role, *, even_archived: bool = False) -> Callable[[View], View]
     def rule(view: View) -> View:
         @wraps(view)
         def with_run(request: Request, member: Member, **arguments: Any) -> HttpResponseBase:
-            label = request.GET.get("run")
-            try:
-                request.run = member.study.runs.labelled(label)
-            except Refusal as refusal:
-                if label:
-                    raise Http404 from refusal
-                return render(request, "studies/no_run.html")
-            return view(request, member, request.run, **arguments)
+            if request.run:
+                return view(request, member, request.run, **arguments)
+            if request.GET.get("run"):
+                raise Http404
+            return render(request, "studies/no_run.html")
 
         return in_study(role, even_archived=even_archived)(with_run)
 
@@ -169,6 +168,13 @@ def baseline_visible_to(member: Member) -> Q:
 def hides_scores(member: Member, *runs: Run | None) -> bool:
     items = Item.objects.filter(run__in=[run for run in runs if run])
     return items.filter(~scores_visible_to(member)).exists()
+
+
+def _chosen_run(request: Request, study: Study) -> Run | None:
+    try:
+        return study.runs.labelled(request.GET.get("run"))
+    except Refusal:
+        return None
 
 
 def _owned_by(user: User) -> QuerySet[Study]:

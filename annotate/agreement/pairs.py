@@ -1,5 +1,6 @@
 """Two raters against each other: the confusion table and Cohen's kappa."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from annotate.agreement.chance import beyond_chance, quadratic_weights
 from annotate.agreement.figure import NO_OVERLAP, NO_VARIATION, Figure
 from annotate.agreement.panel import Column, Floats, Ints
+
+# Each row's label, and each column's label with its count.
+LabelledTable = list[tuple[str, list[tuple[str, int]]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,12 @@ class Confusion:
     @property
     def kappa_quadratic(self) -> Figure:
         return self._kappa(quadratic_weights(len(self.values)))
+
+    def labelled(self, labels: Sequence[str]) -> LabelledTable:
+        return [
+            (label, list(zip(labels, counts, strict=True)))
+            for label, counts in zip(labels, self.table.tolist(), strict=True)
+        ]
 
     def _kappa(self, weights: Floats) -> Figure:
         if not self.total:

@@ -123,7 +123,11 @@ class MappingForm(forms.Form):
         chosen = self.chosen
         for field, label in self.labels.items():
             automatic = "Automatic" if field in chosen else found.get(field, "Not found")
-            choices = [("", automatic), (NO_COLUMN, "None"), *((COLUMN + c, c) for c in columns)]
+            choices = [
+                ("", automatic),
+                (NO_COLUMN, "No column"),
+                *((COLUMN + c, c) for c in columns),
+            ]
             self.fields[field] = forms.ChoiceField(label=label, choices=choices, required=False)
         self.main += [] if by_rater else self.rating
         self.main += [f for f in self.labels if f not in self.main and (f in found or f in chosen)]
@@ -142,7 +146,7 @@ class MappingForm(forms.Form):
 
 class TypedForm(forms.Form):
     query = TypedText(label="What the user asked", rows=2)
-    response = TypedText(label="What the assistant answered", rows=7)
+    response = TypedText(label="What the assistant replied", rows=7)
     context = TypedText(
         label="What the assistant could know",
         help_text="Optional. Raters see it beside the response.",
@@ -162,7 +166,7 @@ class ExportForm(forms.Form):
         initial="scores",
     )
     format = forms.ChoiceField(
-        choices=[("csv", "CSV"), ("xlsx", "Excel"), ("jsonl", "JSONL")],
+        choices=[("csv", "CSV"), ("xlsx", "XLSX, for Excel"), ("jsonl", "JSONL")],
         widget=forms.RadioSelect,
         initial="csv",
     )

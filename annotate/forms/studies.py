@@ -59,7 +59,7 @@ class SettingsForm(RatersWantedForm):
     )
     disagreement_gap = forms.IntegerField(
         label="Scores this far apart need a ruling",
-        help_text="So do different verdicts.",
+        help_text="Different verdicts always need one.",
         min_value=1,
         max_value=100,
     )

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from annotate.agreement.figure import Figure
 from annotate.agreement.final import State
 from annotate.agreement.gaps import WORTH_NAMING, is_beyond_chance
+from annotate.agreement.pairs import LabelledTable
 from annotate.agreement.panel import Floats
 from annotate.agreement.student import Estimate, mean_figure
 from annotate.models import Item, Run
@@ -74,12 +75,12 @@ class Crossing:
         return sum((a.source == "judge") != (b.source == "judge") for a, b in self.pairs)
 
     @property
-    def verdict_table(self) -> list[tuple[str, list[int]]]:
-        """Best first: a row for each verdict of the first rubric, a column for the second's."""
+    def verdict_table(self) -> LabelledTable:
+        """Worst first: a row for each verdict of the first rubric, a column for the second's."""
         counts = Counter((first.verdict, second.verdict) for first, second in self.pairs)
         return [
-            (row, [counts[row, column] for column in reversed(self.second.ranks)])
-            for row in reversed(self.first.ranks)
+            (row, [(column, counts[row, column]) for column in self.second.ranks])
+            for row in self.first.ranks
         ]
 
     @cached_property

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from annotate.agreement.pairs import Confusion, pair_confusion
+from annotate.agreement.pairs import Confusion, LabelledTable, pair_confusion
 from annotate.agreement.panel import Panel
 from annotate.reports.reliability import Agreement
 
@@ -21,8 +21,8 @@ class PairTable:
     confusion: Confusion
 
     @property
-    def rows(self) -> list[tuple[int | str, list[int]]]:
-        return list(zip(self.labels, self.confusion.table.tolist(), strict=True))
+    def rows(self) -> LabelledTable:
+        return self.confusion.labelled([str(label) for label in self.labels])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotate.agreement.alt_test import AltTest, alt_test
 from annotate.agreement.escalation import ESCALATING
+from annotate.agreement.pairs import LabelledTable
 from annotate.agreement.panel import Column, Floats, Ints, Mask
 from annotate.agreement.trust import Trust, judge_trust
 from annotate.agreement.verdicts import verdict_column
@@ -37,12 +38,9 @@ class Measured:
     alt: AltTest | None  # Not for the verdict, whose ranks are not a scale to average on.
 
     @property
-    def confusion(self) -> list[tuple[str, list[tuple[str, int]]]]:
+    def confusion(self) -> LabelledTable:
         """For each of the judge's scores, how often a person gave each score."""
-        rows = (
-            list(zip(self.labels, row, strict=True)) for row in self.trust.confusion.table.tolist()
-        )
-        return list(zip(self.labels, rows, strict=True))
+        return self.trust.confusion.labelled(self.labels)
 
     @property
     def lean(self) -> str:

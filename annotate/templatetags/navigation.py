@@ -5,48 +5,46 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from annotate.models import Run
-
 register = template.Library()
 
-# URL name, label, and whether only owners see it.
-TABS = [
-    ("overview", "Overview", False),
-    ("score", "Score", False),
-    ("review", "Review", False),
-    ("items", "Items", False),
-    ("comparison", "Compare", False),
-    ("agreement", "Agreement", False),
-    ("judge", "Judge", False),
-    ("score_sets", "Score sets", False),
-    ("people", "People", True),
-    ("settings", "Settings", True),
-]
+# Each tab's pages, by URL name. It opens the first.
+TABS = {
+    "Overview": ["overview", "cross_comparison"],
+    "Score": ["score"],
+    "Review": ["review", "triage"],
+    "Items": ["items", "item"],
+    "Compare": ["comparison", "breakdown", "trends"],
+    "Agreement": ["agreement"],
+    "Judge": ["judge", "judge_prompt"],
+    "Score sets": ["score_sets", "export"],
+}
+OWNERS_TABS = {
+    "People": ["people", "new_link"],
+    "Settings": ["settings", "cross_scoring", "tokens", "activity", "archive"],
+}
 
 
 @register.simple_tag(takes_context=True)
 def run_url(context: template.RequestContext, name: str, *args: Any, **query: Any) -> str:
     """`{% run_url "items" verdict="FAIL" %}`: a page of this study, about this run."""
     request: Any = context.request
-    run: Run | None = getattr(request, "run", None)
-    query = {"run": run.label, **query} if run else query
+    query = {"run": request.run.label, **query} if request.run else query
     return reverse(name, args=[request.member.study.slug, *args], query=query)
 
 
 @register.inclusion_tag("parts/tabs.html", takes_context=True)
-def study_tabs(context: template.RequestContext, current: str = "") -> dict[str, Any]:
+def study_tabs(context: template.RequestContext) -> dict[str, Any]:
     request: Any = context.request
-    run: Run | None = getattr(request, "run", None)
-    waiting = run.items.needing_ruling().count() if run else 0
+    waiting = request.run.items.needing_ruling().count() if request.run else 0
+    tabs = TABS | OWNERS_TABS if request.member.owns else TABS
     return {
         "tabs": [
             {
-                "url": run_url(context, name),
+                "url": run_url(context, pages[0]),
                 "label": label,
-                "current": name == current,
-                "count": waiting if name == "review" else 0,
+                "current": request.resolver_match.url_name in pages,
+                "count": waiting if label == "Review" else 0,
             }
-            for name, label, for_owners in TABS
-            if request.member.owns or not for_owners
+            for label, pages in tabs.items()
         ]
     }

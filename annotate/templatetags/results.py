@@ -13,7 +13,7 @@ from annotate.templatetags.scores import percent, score
 
 register = template.Library()
 
-LEFT, RIGHT, TOP, BOTTOM = 44, 372, 10, 86  # Of the plot, in a view box of 380 by 110.
+LEFT, RIGHT, TOP, BOTTOM = 44, 372, 10, 86  # Of the plot, in a view box of 380 by 94.
 
 
 class Point(NamedTuple):

@@ -13,7 +13,7 @@ def archive(request: Request, member: Member) -> HttpResponse:
     study = member.study
     if "archived" in request.POST:
         set_archived(study=study, archived=request.POST["archived"] == "yes", by=request.user)
-        return redirect(request.path)
+        return redirect(request.get_full_path())
     typed = request.POST.get("name")
     if typed is not None and typed.split() == study.name.split():
         delete_study(study=study, by=request.user)

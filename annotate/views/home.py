@@ -1,4 +1,4 @@
-from django.db.models import OuterRef
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -15,7 +15,11 @@ def home(request: Request) -> HttpResponse:
     members = {m.study_id: m for m in user.memberships.select_related("study__rubric_version")}
     progress = progress_of(user.memberships.filter(study__archived_at=None))
     studies = Study.objects.all() if user.is_administrator else Study.objects.filter(pk__in=members)
-    disputed = Item.objects.of(OuterRef("pk")).needing_ruling().order_by().values("pk")
+    disputed = Item.objects.of(OuterRef("pk")).needing_ruling()
+    studies = studies.annotate(
+        disputed=CountOf(disputed.order_by().values("pk")),
+        disputed_in=Subquery(disputed.order_by("-run_id").values("run__label")[:1]),
+    )
     rows = [
         {
             "study": study,
@@ -23,8 +27,6 @@ def home(request: Request) -> HttpResponse:
             "progress": member and progress.get(member.pk),
             "must_practise": member and must_practise(member),
         }
-        for study in studies.annotate(disputed=CountOf(disputed))
-        .select_related("rubric_version")
-        .order_by("-pk")
+        for study in studies.select_related("rubric_version").order_by("-pk")
     ]
     return render(request, "home.html", {"rows": rows, "may_create": may_create_studies(user)})

@@ -1,13 +1,24 @@
 """Find items, and read all that was said about one."""
 
+from collections.abc import Iterable
+
 from django.core.paginator import Paginator
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import (
+    BooleanField,
+    Case,
+    ExpressionWrapper,
+    Prefetch,
+    Q,
+    When,
+    prefetch_related_objects,
+)
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotate.access import Request, baseline_visible_to, in_run, in_study, scores_visible_to
+from annotate.agreement.final import State
 from annotate.forms.search import SearchForm
-from annotate.models import Item, Member, Role, Run
+from annotate.models import Item, Member, Rating, Role, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.history import history
 from annotate.reports.results import Results
@@ -31,9 +42,11 @@ def items(request: Request, member: Member, run: Run) -> HttpResponse:
     found = found.order_by("-run_id", "pk").prefetch_related("response", "run", "baseline")
     # Counted before the filters, or the number would answer them for the hidden items.
     hidden = scope.filter(~scores_visible_to(member))
+    page = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
+    _add_opinions(page, form)
     context = {
         "form": form,
-        "page": Paginator(found, PER_PAGE).get_page(request.GET.get("page")),
+        "page": page,
         "all_runs": all_runs,
         "hidden": hidden.count(),
         "hidden_here": hidden.filter(run=run).exists(),
@@ -63,6 +76,15 @@ def item(request: Request, member: Member, pk: int) -> HttpResponse:
         "is_for_triage": for_triage(run, Q(pk=pk)),
     }
     return render(request, "results/item.html", context)
+
+
+def _add_opinions(items: Iterable[Item], form: SearchForm) -> None:
+    """People's own scores, where they disagree or the search is about them."""
+    rater, boundary = form["rater"].data, form["boundary"].data
+    ratings = Rating.objects.counted().by_people().current().select_related("rater")
+    named_first = ratings.order_by(Case(When(rater__name=rater or "", then=0), default=1), "pk")
+    wanted = [item for item in items if rater or boundary or item.state == State.NEEDS_RULING]
+    prefetch_related_objects(wanted, Prefetch("ratings", named_first, to_attr="opinions"))
 
 
 def _visible(items: ItemQuerySet, member: Member) -> ItemQuerySet:

@@ -14,6 +14,7 @@ from annotate.forms.people import AddAccountForm, InviteForm, JoinNameForm, Role
 from annotate.models import Member, Role, User
 from annotate.reports.people import people_of
 from annotate.views.accounts import site_url
+from annotate.views.returning import on_same_run
 from annotate.workflow.links import issue_link, link_url
 from annotate.workflow.people import change_role, invite, join_name, remove_member
 from annotate.workflow.studies import add_member
@@ -81,7 +82,7 @@ def _done(request: Request, message: str) -> HttpResponse:
     messages.success(request, message)
     study = request.member.study
     still_owns = study.members.filter(user=request.user, role=Role.OWNER).exists()
-    return redirect("people", study.slug) if still_owns else redirect("home")
+    return on_same_run(request, "people") if still_owns else redirect("home")
 
 
 def _show_link(request: Request, user: User) -> HttpResponse:

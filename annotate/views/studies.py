@@ -28,5 +28,5 @@ def settings(request: Request, member: Member) -> HttpResponse:
     if form.is_valid():
         change_settings(study=member.study, by=request.user, **form.cleaned_data)
         messages.success(request, "Settings saved.")
-        return redirect(request.path)
+        return redirect(request.get_full_path())
     return render(request, "studies/settings.html", {"form": form})

@@ -1,11 +1,12 @@
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from annotate.access import Request, in_study
 from annotate.forms.tokens import TokenForm
 from annotate.models import ApiToken, Member, Role
+from annotate.views.returning import on_same_run
 from annotate.workflow.tokens import create_token, revoke_token
 
 
@@ -26,4 +27,4 @@ def revoke(request: Request, member: Member, pk: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=pk, member__study=member.study)
     revoke_token(token=token, by=member)
     messages.success(request, f"{token.name} no longer works.")
-    return redirect("tokens", member.study.slug)
+    return on_same_run(request, "tokens")

@@ -32,24 +32,26 @@ def triage(request: Request, member: Member, run: Run) -> HttpResponse:
         item = get_object_or_404(items, pk=id_or_404(request.POST.get("item", "")))
         form = TriageForm(request.POST, item=item)
         if form.is_valid():
-            _decide(request, item, form.cleaned_data)
+            _decide(request, run, item, form.cleaned_data)
             return redirect(request.get_full_path())
         refused[item.pk] = form
-    return _show(request, for_triage(run, visible), refused)
+    return _show(request, run, for_triage(run, visible), refused)
 
 
-def _decide(request: Request, item: Item, answers: dict[str, Any]) -> None:
+def _decide(request: Request, run: Run, item: Item, answers: dict[str, Any]) -> None:
     waived = answers.pop("decision") == "waived"
     try:
-        record_waiver(run=request.run, item=item, member=request.member, waived=waived, **answers)
+        record_waiver(run=run, item=item, member=request.member, waived=waived, **answers)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
         messages.success(request, f"Query {item.key} {'is waived' if waived else 'stands'}.")
 
 
-def _show(request: Request, items: list[int], refused: dict[int, TriageForm]) -> HttpResponse:
-    results, show = Results(request.run), request.GET.get("show", "undecided")
+def _show(
+    request: Request, run: Run, items: list[int], refused: dict[int, TriageForm]
+) -> HttpResponse:
+    results, show = Results(run), request.GET.get("show", "undecided")
     lists = by_decision(items, results.decisions)
     if show not in lists:
         raise Http404
@@ -67,6 +69,6 @@ def _show(request: Request, items: list[int], refused: dict[int, TriageForm]) ->
             (shown[pk], results.decisions.get(pk), refused.get(pk) or TriageForm(item=shown[pk]))
             for pk in page
         ],
-        "hidden": hides_scores(request.member, request.run, request.run.baseline),
+        "hidden": hides_scores(request.member, run, run.baseline),
     }
     return render(request, "results/triage.html", context)

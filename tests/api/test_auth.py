@@ -60,7 +60,7 @@ def test_a_token_is_shown_once_and_stored_as_a_hash(study, owner, page_for):
     page, url = page_for(owner), reverse("tokens", args=[study.slug])
     page.goto(url)
     page.get_by_role("button", name="Make a token").click()
-    secret = page.locator("#secret").text_content()
+    secret = page.locator("#secret").input_value()
     assert_accessible(page)
     page.goto(url)
     assert secret not in page.content() + str(list(ApiToken.objects.values()))

@@ -41,7 +41,9 @@ def test_a_figures_link_lists_as_many_items_as_it_says(study, reviewer, client_f
 
 def test_without_shared_items_it_says_how_to_get_some(study, visit):
     add_run(study, crowd(3, 1))
-    assert "Have a second person score" in visit().text
+    assert "Thirty shared items give a first reading" in visit().text
+    study.runs.update(raters_wanted=1)
+    assert "make that two" in visit().text
 
 
 def test_evaluators_may_not_see_it(study, evaluator, client_for):
@@ -62,7 +64,7 @@ def test_a_few_raters_get_every_pair_and_many_get_a_picker(study, visit):
     assert len(visit(run="few").context["pairs"]) == 3
     (pair,) = visit(first="rater-4", second="rater-2").context["pairs"]
     assert (pair.first, pair.second) == ("rater-4", "rater-2")
-    assert pair.tables[1].rows[3] == (3, [0, 1, 0, 0])
+    assert pair.tables[1].rows[3] == ("3", [("0", 0), ("1", 1), ("2", 0), ("3", 0)])
     assert "two different raters" in visit(first="rater-2", second="rater-2").text
     assert "not one of the available" in visit(first="nobody").text
 

@@ -111,10 +111,11 @@ def test_where_verdicts_differ_by_name_only_passing_is_compared(study, cross, co
     rate_all(copy, (2, 2, 1), (3, 0, 3))
     page = compare(copy)
     assert "agree on passing or not for 1 of 2" in page.text
-    assert page.context["crossing"].verdict_table == [
+    table = page.context["crossing"].verdict_table
+    assert [(verdict, [count for _, count in cells]) for verdict, cells in table] == [
+        ("FAIL", [0, 1]),
+        ("MARGINAL", [1, 0]),
         ("PASS", [0, 0]),
-        ("MARGINAL", [0, 1]),
-        ("FAIL", [1, 0]),
     ]
     assert [before.key for _, before, _ in page.context["rows"]] == ["1", "0"]
 

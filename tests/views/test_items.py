@@ -48,6 +48,26 @@ def run(study, reviewer):
     return run
 
 
+def test_peoples_scores_are_listed_where_they_differ_or_the_search_is_about_them(run, browse):
+    def opinions(**filters):
+        listed = [item for item in browse(**filters).context["page"] if hasattr(item, "opinions")]
+        return {item.key: [rating.scores for rating in item.opinions] for item in listed}
+
+    assert opinions() == {"d": [GOOD, (1, 1, 1)]}
+    assert "1 · 1 · 1" in browse().text
+    assert opinions(boundary="C:2")["b"] == [(3, 2, 3), GOOD]
+    second = run.items.get(key="d").ratings.latest("pk").rater
+    assert opinions(rater=second.name)["d"] == [(1, 1, 1), GOOD]
+
+
+def test_home_leads_to_the_run_that_needs_a_ruling(study, run, reviewer, client_for):
+    add_run(study, [response("a")], "newest")
+    assert (
+        f'href="{reverse("review", args=[study.slug])}?run=new"'
+        in client_for(reviewer).get("/").text
+    )
+
+
 def test_each_filter_finds_its_items(study, run, browse):
     for filters, found in [
         ({}, "abcde"),

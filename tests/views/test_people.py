@@ -25,6 +25,16 @@ def link_in(page):
     return urlsplit(page.context["link"]).path
 
 
+def test_the_chosen_run_is_kept_through_people_and_its_forms(study, owner, evaluator, client_for):
+    for label in ("old", "new"):
+        add_run(study, [response("a")], label)
+    client, change = client_for(owner), reverse("set_role", args=[study.slug, evaluator.pk])
+    page = client.get(reverse("people", args=[study.slug]), {"run": "old"})
+    assert f'action="{change}?run=old"' in page.text
+    page = client.post(f"{change}?run=old", {"role": "reviewer"}, follow=True)
+    assert f'href="{study.get_absolute_url()}?run=old"' in page.text
+
+
 def test_an_invited_reviewer_lands_on_the_overview(study, client_for, owner, client):
     form = {"name": "Noor  Haddad", "role": "reviewer"}
     page = client_for(owner).post(reverse("people", args=[study.slug]), form)
@@ -146,7 +156,7 @@ def test_the_page_shows_progress_and_practice_in_a_fixed_number_of_queries(
     finish_practice(member=evaluator, matches=4)
     for number in range(15):
         join(study, f"Person {number}")
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(11):
         page = client.get(reverse("people", args=[study.slug]))
     assert page.context["members"][0].scored == 1
     assert "Not passed" in page.text
