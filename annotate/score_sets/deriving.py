@@ -12,7 +12,7 @@ from msgspec.structs import replace as replace_in
 from annotate.agreement.adjusted import adjusted_means
 from annotate.agreement.escalation import is_worse
 from annotate.agreement.final import Evidence, resolve
-from annotate.agreement.panel import Column, Floats, Panel
+from annotate.agreement.panel import Column, Floats
 from annotate.score_sets.contents import Contents
 from annotate.score_sets.figures import panel_of, reliability, summary
 from annotate.score_sets.tables import ItemRow, RatingRow, RulingRow
@@ -29,8 +29,7 @@ def derived(contents: Contents) -> Contents:
         for latest in [rating.revision_number == 1 + revised[rating.id, rating.rater]]
     ]
     contents = replace(contents, ratings=ratings)
-    people = panel_of(contents, [r for r in ratings if r.is_latest and r.rater_kind == "person"])
-    statistics, withheld = _statistics(people)
+    statistics, withheld = _statistics(contents)
     contents = replace(contents, scores=list(_scored(contents, statistics)))
     figures, findings = reliability(contents)
     totals = summary(contents) | {"adjustment_withheld": contents.rubric.by_key(withheld)}
@@ -91,15 +90,17 @@ def _evidence(
     )
 
 
-def _statistics(people: Panel) -> tuple[Iterator[tuple[Means, ...]], list[str | None]]:
+def _statistics(contents: Contents) -> tuple[Iterator[tuple[Means, ...]], list[str | None]]:
     """Each item's means, adjusted means and spreads; and for each dimension, why not adjusted."""
+    latest = [each for each in contents.ratings if each.is_latest and each.rater_kind == "person"]
+    people = panel_of(contents, latest)
     adjusted = [adjusted_means(column) for column in people.columns]
     kinds = (
         [column.item_means(column.scores) for column in people.columns],
         [each.means for each in adjusted],
         [_spreads(column) for column in people.columns],
     )
-    by_item = [map(_tidy, zip(*(each.tolist() for each in kind), strict=True)) for kind in kinds]
+    by_item = [(_tidy(tuple(row.tolist())) for row in np.column_stack(kind)) for kind in kinds]
     return zip(*by_item, strict=True), [each.withheld or None for each in adjusted]
 
 
