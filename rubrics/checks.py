@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from rubrics import limits
+from rubrics import files, limits
 from rubrics.errors import Refusal
 from rubrics.outline import listed
 from rubrics.spec import Dimension, Example, Rubric
@@ -19,11 +19,20 @@ def check(rubric: Rubric) -> None:
 
 def problems(rubric: Rubric) -> list[str]:
     """Each stage relies on those before it: an example cannot be tried against broken bands."""
-    stages = (limits.size_problems, limits.text_problems, limits.name_problems, _rules, _examples)
-    for stage in stages:
+    form = (limits.size_problems, limits.text_problems, limits.name_problems, _as_a_file)
+    for stage in (*form, _rules, _examples):
         if found := list(stage(rubric)):
             return found[:MOST_REPORTED]
     return []
+
+
+def _as_a_file(rubric: Rubric) -> Iterator[str]:
+    """What comes from the editor or a document is stored as a file, and must be read back."""
+    source = files.dumps(rubric)
+    if len(source.encode()) > limits.MOST_BYTES:
+        yield f"As a file it would have over {limits.MOST_BYTES:,} bytes. Shorten its examples."
+    elif chain := files.DEEP_KEY.search(source):
+        yield f"Over 50 words in a row are joined by dots: {chain[0][:40]!r}. Break them up."
 
 
 def _rules(rubric: Rubric) -> Iterator[str]:

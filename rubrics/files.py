@@ -25,11 +25,11 @@ _ROOT = Path(__file__).resolve().parent.parent
 ASSETS = _ROOT / "annotate" if (_ROOT / "annotate" / "fixtures").is_dir() else _ROOT
 
 # tomllib's memory grows with the square of a dotted key's length: 40 kB of one takes gigabytes.
-_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
+DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 
 def loads(text: str) -> Rubric:
-    if _DEEP_KEY.search(text):
+    if DEEP_KEY.search(text):
         raise Refusal("This is not a rubric file: over 50 names in a row are joined by dots.")
     try:
         tables = tomllib.loads(text)

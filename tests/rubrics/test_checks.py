@@ -68,6 +68,12 @@ def test_the_rubric_in_the_manual_is_sound():
     assert checks.problems(files.loads(manual.split("```toml")[1].split("```")[0])) == []
 
 
+def test_a_rubric_whose_file_could_not_be_read_back_is_refused():
+    assert "joined by dots" in checks.problems(replace(DEFAULT, guidance="No. " * 60))[0]
+    long = [replace(DEFAULT.examples[0], title=str(n), response="é" * 19_000) for n in range(30)]
+    assert "1,000,000 bytes" in checks.problems(replace(DEFAULT, examples=tuple(long)))[0]
+
+
 def test_a_ceiling_cannot_turn_a_bad_score_into_a_better_one():
     capped = with_dimension(samples.DRIFT, "D", ceiling=Ceiling(score=1, reason=""))
     assert "cannot have a ceiling" in checks.problems(capped)[0]
