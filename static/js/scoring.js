@@ -10,6 +10,7 @@ const all = (selector, within = form()) => [...within.querySelectorAll(selector)
 const scoreOf = (dimension) => dimension.querySelector(".anchors :checked");
 const unscored = () => all(".dimension").find((dimension) => !scoreOf(dimension));
 const openDimension = () => form().querySelector(".dimension.open");
+const focusReply = () => form().querySelector("[data-reply]")?.focus({ preventScroll: true });
 
 let saving = false;
 let typedAhead = [];
@@ -106,6 +107,8 @@ function quote() {
 }
 
 function save() {
+  // Or the digits typed next would go into the note.
+  if (document.activeElement.matches(TEXT)) focusReply();
   const missing = unscored();
   if (!missing) return form().requestSubmit(form().querySelector("button.primary"));
   open(missing);
@@ -146,7 +149,7 @@ function begin() {
   restoreDraft();
   refresh();
   underlineHints();
-  form().querySelector("[data-reply]")?.focus({ preventScroll: true });
+  focusReply();
 }
 
 // Scores typed during a save are filled in, but only a fresh Enter saves them: by then the rater

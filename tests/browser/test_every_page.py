@@ -70,8 +70,23 @@ def test_long_names_leave_the_bar_one_line_high_and_every_tab_in_its_place(page_
         assert page.locator(".top").bounding_box()["height"] == 48
         places.append(page.get_by_role("link", name="Overview").bounding_box()["x"])
     assert places[0] == places[1]
+    for width in (1280, 1024, 820):
+        page.set_viewport_size({"width": width, "height": 768})
+        first, last = (page.get_by_role("link", name=tab) for tab in ("Overview", "Settings"))
+        assert first.bounding_box()["y"] == last.bounding_box()["y"], width
     page.set_viewport_size(PHONE)
     expect(page.get_by_role("link", name="Settings")).to_be_in_viewport(ratio=1)
+
+
+def test_runs_named_after_commits_fit_a_phone(study, owner, page_for):
+    old, new = "a" * 40, "b" * 40
+    add_run(study, [response(1, people=[(3, 3, 3)] * 2)], old)
+    run = add_run(study, [response(1, text="No", people=[(0, 0, 0)] * 2)], new, baseline=old)
+    page = page_for(owner, viewport=PHONE)
+    urls = [reverse(name, args=[study.slug]) for name in ("overview", "comparison", "trends")]
+    for url in [*urls, reverse("item", args=[study.slug, run.items.get().pk])]:
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], url
 
 
 def test_the_study_menu_leads_to_the_rubric_and_that_to_a_new_study_with_it(page_for):

@@ -68,7 +68,7 @@ def test_the_page_shows_the_servers_verdict_for_all_64_combinations(bench, rubri
 def test_keys_typed_during_a_save_are_filled_in_but_never_saved_unseen(bench):
     page, held = bench(), []
     page.route("**/score/", lambda route: held.append(route))
-    page.keyboard.type("323\n121\n\n")
+    page.keyboard.type("32nSaved from the note.\n3n\n121\n\n")
     while not held:
         page.wait_for_timeout(20)
     held[0].continue_()

@@ -129,6 +129,15 @@ def test_a_rubric_without_verdicts_names_the_gap(db, client_for):
     assert "Verdict<" not in page.text
 
 
+def test_long_anchors_leave_every_rating_in_view(page_for, run, reviewer):
+    page = page_for(reviewer)
+    page.goto(desk(run.study))
+    page.locator(".open .anchor").evaluate_all(
+        "all => all.forEach(a => a.append(' so'.repeat(90)))"
+    )
+    expect(page.locator(".opinions tbody").last).to_be_in_viewport(ratio=1)
+
+
 def test_a_queue_is_cleared_by_keyboard_alone(page_for, run, reviewer):
     page = page_for(reviewer)
     page.goto(desk(run.study))
