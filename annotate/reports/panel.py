@@ -36,7 +36,9 @@ class StoredPanel(Panel):
 def ratings_in(scope: Run | Study) -> RatingQuerySet:
     if isinstance(scope, Run):
         return Rating.objects.filter(item__run=scope)
-    return Rating.objects.filter(item__run__in=scope.runs.all())
+    if Run.with_unfinished.filter(study=scope, ready=False).exists():
+        return Rating.objects.filter(item__run__in=scope.runs.all())
+    return Rating.objects.filter(rater__study=scope)  # With no run to hide, no item need be read.
 
 
 def people_panel(scope: Run | Study) -> StoredPanel:

@@ -5,9 +5,19 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, TextField, Value
-from django.db.models.functions import Cast, Concat, StrIndex
-from django.db.models.lookups import Contains, Exact, GreaterThan, IContains, IRegex
+from django.db.models import (
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    TextField,
+    Value,
+)
+from django.db.models.functions import Cast, Collate, Concat, StrIndex
+from django.db.models.lookups import Contains, Exact, GreaterThan, IContains
 
 from annotate.agreement.escalation import Reason
 from annotate.agreement.standing import Change
@@ -35,8 +45,9 @@ class _Like(Func):
 
 class _Mentions(IContains):
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        """Quicker than putting every text in capitals. After `***=`, a pattern is plain text."""
-        return IRegex(self.lhs, f"***={self.rhs}").as_sql(compiler, connection)
+        """To find an ASCII word, only ASCII need be put in capitals, which takes half the time."""
+        text = Collate(self.lhs, "C") if self.rhs.isascii() else self.lhs
+        return IContains(text, self.rhs).as_sql(compiler, connection)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +142,7 @@ def _someone_gave(rubric: Rubric, key: str, scores: Collection[int]) -> Q:
 
 
 def _counts_as(rubric: Rubric, key: str, scores: Collection[int]) -> Q:
-    """A filter on ratings, with ceilings applied."""
+    """For a subquery of an item's ratings. Ceilings are applied."""
     place, values = rubric.keys.index(key), rubric.scale.values
     on_fresh = [
         score
@@ -140,8 +151,9 @@ def _counts_as(rubric: Rubric, key: str, scores: Collection[int]) -> Q:
     ]
     if on_fresh == list(scores):
         return _scored(rubric, key, scores)
-    established = Q(item__fresh_account=False) & _scored(rubric, key, scores)
-    fresh = Q(item__fresh_account=True) & _scored(rubric, key, on_fresh)
+    is_fresh = Q(ExpressionWrapper(OuterRef("fresh_account"), BooleanField()))
+    established = ~is_fresh & _scored(rubric, key, scores)
+    fresh = is_fresh & _scored(rubric, key, on_fresh)
     return established | fresh if on_fresh else established
 
 

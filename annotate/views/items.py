@@ -1,8 +1,9 @@
 """Find items, and read all that was said about one."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import (
     BooleanField,
     Case,
@@ -21,6 +22,7 @@ from annotate.forms.search import SearchForm
 from annotate.models import Item, Member, Rating, Role, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.history import history
+from annotate.reports.joined import joined_columns
 from annotate.reports.results import Results
 from annotate.reports.trend import MOST_RUNS
 from annotate.reports.triage import for_triage
@@ -36,13 +38,12 @@ def items(request: Request, member: Member, run: Run) -> HttpResponse:
     found = scope.none()
     if form.is_valid():
         search = form.search()
-        found = search.apply(_visible(scope, member), member.study.rubric)
+        found = search.apply(scope.filter(scores_visible_to(member)), member.study.rubric)
         if search.change:
             found = found.filter(baseline_visible_to(member))
-    found = found.order_by("-run_id", "pk").prefetch_related("response", "run", "baseline")
     # Counted before the filters, or the number would answer them for the hidden items.
     hidden = scope.filter(~scores_visible_to(member))
-    page = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
+    page = _page_of(found, request)
     _add_opinions(page, form)
     context = {
         "form": form,
@@ -80,11 +81,23 @@ def item(request: Request, member: Member, pk: int) -> HttpResponse:
 
 def _add_opinions(items: Iterable[Item], form: SearchForm) -> None:
     """People's own scores, where they disagree or the search is about them."""
-    rater, boundary = form["rater"].data, form["boundary"].data
+    rater = form["rater"].data
+    searched = rater or form["boundary"].data or form["person_score"].data
     ratings = Rating.objects.counted().by_people().current().select_related("rater")
     named_first = ratings.order_by(Case(When(rater__name=rater or "", then=0), default=1), "pk")
-    wanted = [item for item in items if rater or boundary or item.state == State.NEEDS_RULING]
+    wanted = [item for item in items if searched or item.state == State.NEEDS_RULING]
     prefetch_related_objects(wanted, Prefetch("ratings", named_first, to_attr="opinions"))
+
+
+def _page_of(found: ItemQuerySet, request: Request) -> Page[Any]:
+    """A search can be slow, so it is run once, and not again to be counted."""
+    [ids] = joined_columns(found.order_by("-run_id", "pk"), "pk")
+    page: Page[Any] = Paginator(ids.split(), PER_PAGE).get_page(request.GET.get("page"))
+    shown = Item.objects.filter(pk__in=page.object_list).order_by("-run_id", "pk")
+    page.object_list = _visible(shown, request.member).prefetch_related(
+        "response", "run", "baseline"
+    )
+    return page
 
 
 def _visible(items: ItemQuerySet, member: Member) -> ItemQuerySet:

@@ -30,8 +30,6 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         "hidden": hidden,
         "compares": run.baseline and not hides_scores(member, run.baseline),
         "categories": None if hidden else results.tables.get("category"),
-        "agreement": Agreement(run) if results.tally.items <= LARGE_RUN else None,
-        "rate": honest_pass_rate(run),
         "trend": trend(results),
         "judge_warning": judge_warning(results),
         "cut_short": run.items.filter(MARKS["cut_short"]).count(),
@@ -45,12 +43,19 @@ def overview(request: Request, member: Member, run: Run) -> HttpResponse:
         "raters_form": RatersWantedForm(initial={"raters_wanted": run.raters_wanted}),
         **gate_context(results),
     }
+    if results.tally.items <= LARGE_RUN:
+        context |= {"agreement": Agreement(run), "rate": honest_pass_rate(run)}
     return render(request, "results/overview.html", context)
 
 
 @in_run(Role.REVIEWER)
 def agreement_summary(request: Request, member: Member, run: Run) -> HttpResponse:
     return render(request, "agreement/summary.html", {"agreement": Agreement(run)})
+
+
+@in_run(Role.REVIEWER)
+def estimate(request: Request, member: Member, run: Run) -> HttpResponse:
+    return render(request, "results/estimate.html", {"rate": honest_pass_rate(run)})
 
 
 def gate_context(results: Results) -> dict[str, Any]:

@@ -124,3 +124,11 @@ def test_context_clusters_per_tag_without_fresh_accounts(study):
         "context_tag": "required",
         "mark": "established_account",
     }
+
+
+def test_a_run_that_is_still_being_imported_is_in_no_figure(study):
+    runs = [add_run(study, [response(1, people=[(3, 2, 3)] * 2)], label) for label in "ab"]
+    add_run(make_study("Other"), [response(1, people=[(3, 2, 3)] * 2)])
+    assert people_panel(study).item_count == 2
+    study.runs.filter(pk=runs[1].pk).update(ready=False)
+    assert people_panel(study).item_count == 1

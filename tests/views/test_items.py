@@ -75,7 +75,7 @@ def test_each_filter_finds_its_items(study, run, browse):
         ({"run": "old"}, "abc"),
         ({"q": "friday 100%"}, "a"),
         ({"q": "%"}, "a"),
-        ({"q": "fri.ay"}, ""),
+        ({"q": "fri_ay"}, ""),
         ({"q": "(\\"}, ""),
         ({"verdict": "PASS"}, "ab"),
         ({"verdict": "none"}, "d"),

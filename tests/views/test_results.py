@@ -118,6 +118,15 @@ def test_triage_keeps_what_was_typed_when_the_reason_is_missing(study, reviewer,
     assert not run.waivers.exists()
 
 
+def test_a_large_runs_overview_gets_its_estimate_after_the_decision(page_for, monkeypatch):
+    monkeypatch.setattr("annotate.views.overview.LARGE_RUN", 1)
+    study = make_study()
+    add_run(study, [response(n, people=[GOOD] * 2, judge=WEAK) for n in range(2)])
+    page = page_for(join(study, "Olive", "owner"))
+    page.goto(url(study, "overview"))
+    page.get_by_text("The judge alone: 0%").wait_for()
+
+
 def test_an_owner_waives_a_regression_and_the_gate_passes(page_for, monkeypatch):
     monkeypatch.setattr("annotate.views.overview.LARGE_RUN", 1)
     study = make_study()
