@@ -46,5 +46,6 @@ def study_tabs(context: template.RequestContext) -> dict[str, Any]:
                 "count": waiting if label == "Review" else 0,
             }
             for label, pages in tabs.items()
+            if label != "Score" or not request.member.study.archived_at
         ]
     }

@@ -69,6 +69,7 @@ def test_keys_typed_during_a_save_are_filled_in_but_never_saved_unseen(bench):
     page, held = bench(), []
     page.route("**/score/", lambda route: held.append(route))
     page.keyboard.type("32nSaved from the note.\n3n\n121\n\n")
+    expect(page.locator("main")).to_have_attribute("aria-busy", "true")
     while not held:
         page.wait_for_timeout(20)
     held[0].continue_()

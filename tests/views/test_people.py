@@ -35,6 +35,15 @@ def test_the_chosen_run_is_kept_through_people_and_its_forms(study, owner, evalu
     assert f'href="{study.get_absolute_url()}?run=old"' in page.text
 
 
+def test_an_archived_study_says_so_and_offers_no_scoring(study, owner, post, client_for):
+    client, score = client_for(owner), reverse("score", args=[study.slug])
+    assert score in client.get(study.get_absolute_url()).text
+    post("archive", archived="yes")
+    page = client.get(study.get_absolute_url()).text
+    assert "Archived" in page
+    assert score not in page
+
+
 def test_an_invited_reviewer_lands_on_the_overview(study, client_for, owner, client):
     form = {"name": "Noor  Haddad", "role": "reviewer"}
     page = client_for(owner).post(reverse("people", args=[study.slug]), form)
