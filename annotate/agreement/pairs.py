@@ -60,5 +60,7 @@ def confusion(first: Ints, second: Ints, values: range) -> Confusion:
 def pair_confusion(column: Column, first: int, second: int) -> Confusion:
     """On the items that both raters scored."""
     one, other = column.where(column.raters == first), column.where(column.raters == second)
-    _, in_one, in_other = np.intersect1d(one.items, other.items, return_indices=True)
+    _, in_one, in_other = np.intersect1d(
+        one.items, other.items, assume_unique=True, return_indices=True
+    )
     return confusion(one.scores[in_one], other.scores[in_other], column.values)

@@ -31,7 +31,7 @@ class RatingQuerySet(models.QuerySet["Rating"]):
         later = Rating.objects.filter(
             item=OuterRef("item"), rater=OuterRef("rater"), revision__gt=OuterRef("revision")
         )
-        return self.filter(~Exists(later.filter(revision__gt=1)))  # Few are, and they are indexed.
+        return self.filter(~Exists(later))
 
     def overruled(self) -> Self:
         return self.filter(item__source="ruling").exclude(scores=F("item__ruling__scores"))

@@ -27,7 +27,9 @@ class StoredPanel(Panel):
     def per_item(self, item_ids: ArrayLike, values: ArrayLike) -> Floats:
         """Values, or rows of them, moved to the panel's item order. NaN where none is given."""
         ids, given = np.asarray(item_ids, dtype=np.int64), np.asarray(values, dtype=float)
-        _, ours, theirs = np.intersect1d(self.item_ids, ids, return_indices=True)
+        _, ours, theirs = np.intersect1d(
+            self.item_ids, ids, assume_unique=True, return_indices=True
+        )
         placed = np.full((self.item_count, *given.shape[1:]), np.nan)
         placed[ours] = given[theirs]
         return placed
@@ -36,9 +38,7 @@ class StoredPanel(Panel):
 def ratings_in(scope: Run | Study) -> RatingQuerySet:
     if isinstance(scope, Run):
         return Rating.objects.filter(item__run=scope)
-    if Run.with_unfinished.filter(study=scope, ready=False).exists():
-        return Rating.objects.filter(item__run__in=scope.runs.all())
-    return Rating.objects.filter(rater__study=scope)  # With no run to hide, no item need be read.
+    return Rating.objects.filter(item__run__in=scope.runs.all())
 
 
 def people_panel(scope: Run | Study) -> StoredPanel:

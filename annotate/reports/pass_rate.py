@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Count, OuterRef, Q, Subquery, When
+from django.db.models import Case, IntegerField, OuterRef, Q, Subquery, TextField, Value, When
+from django.db.models.functions import Cast, Coalesce
 
 from annotate.agreement.escalation import ESCALATING, Reason
 from annotate.agreement.figure import Figure
@@ -13,9 +14,12 @@ from annotate.agreement.final import Source, State
 from annotate.agreement.panel import Floats
 from annotate.agreement.pass_rate import stratified_pass_rate
 from annotate.models import Rating, Run
-from annotate.reports.joined import Joined, split_scores
+from annotate.models.fields import unpack
+from annotate.reports.joined import joined_columns
 from annotate.reports.recorded import derived_verdict
 from rubrics.spec import Rubric
+
+UNJUDGED = "-"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,19 +54,31 @@ def _outcomes(run: Run) -> Floats:
     """Three rows, with a column per item: its reasons, and whether judge and people passed it."""
     rubric = run.study.rubric
     said = Rating.objects.filter(item=OuterRef("pk"), rater=run.judge).order_by("-revision")
-    judged = Subquery(said.values("scores")[:1])
-    by_people = Case(When(~Q(source=Source.JUDGE), state=State.SETTLED, then="verdict"))
-    alike = run.items.values_list("reasons", "fresh_account", by_people)
-    rows, sizes = [], []
-    for reasons, fresh, final, items, joined in alike.annotate(n=Count("pk"), all=Joined(judged)):
-        counts: Counter[Any] = Counter(split_scores(joined))
-        counts[None] = items - counts.total()
-        for scores, count in counts.items():
-            by_judge = scores and derived_verdict(rubric, scores, fresh_account=fresh)
-            rows.append((reasons, _passes(rubric, by_judge), _passes(rubric, final)))
-            sizes.append(count)
-    return np.repeat(np.array(rows, dtype=float).reshape(-1, 3), sizes, axis=0).T
+    columns = joined_columns(
+        run.items.all(),
+        "reasons",
+        Cast("fresh_account", IntegerField()),
+        Coalesce(Subquery(said.values("scores")[:1]), Value(UNJUDGED), output_field=TextField()),
+        _passed_by_people(rubric),
+    )
+    alike = Counter(zip(*(column.split(" ") for column in columns if columns[0]), strict=True))
+    rows = [
+        (reasons, _passed_by_judge(rubric, judged, fresh_account=fresh == "1"), by_people)
+        for reasons, fresh, judged, by_people in alike
+    ]
+    return np.repeat(np.array(rows, dtype=float).reshape(-1, 3), list(alike.values()), axis=0).T
 
 
-def _passes(rubric: Rubric, name: str | None) -> float:
+def _passed_by_people(rubric: Rubric) -> Case:
+    unknown = ~Q(state=State.SETTLED) | Q(source=Source.JUDGE) | Q(verdict="")
+    return Case(
+        When(unknown, Value("nan")),
+        When(Q(verdict__in=rubric.passing), Value("1")),
+        default=Value("0"),
+    )
+
+
+def _passed_by_judge(rubric: Rubric, packed: str, *, fresh_account: bool) -> float:
+    scores: Any = unpack(packed) if packed != UNJUDGED else None
+    name = scores and derived_verdict(rubric, scores, fresh_account=fresh_account)
     return float(name in rubric.passing) if name else np.nan

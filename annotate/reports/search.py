@@ -21,7 +21,7 @@ from django.db.models.lookups import Contains, Exact, GreaterThan, IContains
 
 from annotate.agreement.escalation import Reason
 from annotate.agreement.standing import Change
-from annotate.models import Rating, Response
+from annotate.models import Rater, Rating, Response
 from annotate.models.items import ItemQuerySet
 from annotate.reports.groupings import GROUPINGS, NONE
 from annotate.reports.standings import changed
@@ -106,7 +106,8 @@ class Search:
         ratings = Rating.objects.counted().filter(item=OuterRef("pk"))
         wanted = []
         if self.rater:
-            wanted.append(Q(rater__name=self.rater))
+            # By id, or PostgreSQL plans as if a judge had rated no more than anyone else.
+            wanted.append(Q(rater__in=list(Rater.objects.filter(name=self.rater))))
             if self.score is not None:
                 wanted.append(_counts_as(rubric, self.dimension, [self.score]))
         if self.pattern:

@@ -77,10 +77,9 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
     if not judges:
         return None
     judge = max(judges, key=lambda judge: (judge.name == chosen, judge.pk == run.judge_id))
-    ratings = _visible_ratings(study, visible)
-    people = read_panel(study, ratings.by_people().first_blind())
+    people = read_panel(study, _visible_ratings(study, visible).by_people().first_blind())
     columns = _columns(study.rubric, people)
-    everyone = _judged(study, judges, people, ratings)
+    everyone = _judged(study, judges, people)
     shared = everyone[judge].scored
     common = np.all([each.scored for each in everyone.values()], axis=0)
     return TrustReport(
@@ -98,7 +97,8 @@ def trust_report(run: Run, visible: Q, *, chosen: str = "") -> TrustReport | Non
 
 
 def _judges_of(run: Run) -> list[Rater]:
-    in_run = Rating.objects.filter(item__run=run, rater=OuterRef("pk"))
+    rated = Rating.objects.filter(item=OuterRef("pk"), rater=OuterRef(OuterRef("pk")))
+    in_run = run.items.filter(Exists(rated))
     return list(run.study.raters.filter(Exists(in_run), kind=Rater.Kind.MODEL).order_by("pk"))
 
 
@@ -114,10 +114,11 @@ def _columns(rubric: Rubric, panel: StoredPanel) -> list[Column]:
     return [*panel.columns, *([verdict_column(rubric, panel)] if rubric.bands else [])]
 
 
-def _judged(
-    study: Study, judges: list[Rater], people: StoredPanel, ratings: RatingQuerySet
-) -> dict[Rater, Judged]:
-    theirs = ratings.filter(rater__in=judges, item__pk__range=span(people.item_ids)).current()
+def _judged(study: Study, judges: list[Rater], people: StoredPanel) -> dict[Rater, Judged]:
+    """Only of the people's items, so of none that is hidden."""
+    theirs = Rating.objects.filter(
+        rater__in=judges, item__pk__range=span(people.item_ids)
+    ).current()
     models, confidence = read_with_confidence(study, theirs)
     columns = _columns(study.rubric, models)
 

@@ -22,3 +22,12 @@ def test_the_audit_corrects_a_lenient_judge_and_escalated_items_count_in_full(st
     assert (rate.escalated_settled, rate.audit_settled) == (10, 5)
     assert round(rate.estimate.value * 50, 6) == 10 + 40 * 2 / 5
     assert rate.estimate.low < rate.estimate.value < rate.estimate.high
+
+
+def test_the_judges_own_rate_is_of_what_it_scored_and_under_the_ceiling(study):
+    responses = [
+        response("fresh", judge=(2, 3, 2), fresh_account=True),
+        response("established", judge=(2, 3, 2)),
+        response("missed"),
+    ]
+    assert honest_pass_rate(add_run(study, responses)).raw == 0.5

@@ -44,6 +44,14 @@ def test_items_that_the_reader_could_still_rate_are_left_out(study, reviewer):
     assert trust_report(run, scores_visible_to(reviewer)).items == 0
 
 
+def test_a_judges_scores_of_hidden_items_are_in_no_figure(study, reviewer):
+    settled = [response(n, people=[(3, 2, 3)] * 2, judge=(3, 2, 3)) for n in (1, 3)]
+    hidden = response(2, people=[(3, 2, 3)], judge=(0, 2, 3))
+    run = add_run(study, [settled[0], hidden, settled[1]])
+    report = trust_report(run, scores_visible_to(reviewer))
+    assert (report.items, report.findings[0].trust.exact.value) == (2, 1)
+
+
 def test_the_alt_test_on_stored_ratings_matches_its_authors_code(study, outside):
     """LLM-Rubric (Hashemi et al., 2024). Three of its questions stand in for three dimensions."""
     records = {}
