@@ -3,7 +3,7 @@
 import random
 from collections.abc import Container, Iterable, Sequence
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Subquery
 
 from annotate.agreement.escalation import (
     FOR_EVALUATORS,
@@ -35,9 +35,14 @@ def route_run(run: Run, only: Iterable[ItemQuerySet] | None = None) -> None:
     Each batch is its own transaction, so call it inside `writing` unless the run is still hidden.
     """
     seen = _seen_by_reviewers(run) if run.judge_id and run.ready else set()
-    for batch in Item.objects.filter(run=run).in_batches() if only is None else only:
+    # Given a join, PostgreSQL reads every item for each batch.
+    before = Subquery(Item.objects.filter(pk=OuterRef("baseline")).values("verdict"))
+    batches = Item.objects.filter(run=run).in_batches() if only is None else only
+    for number, batch in enumerate(batches):
+        if number == 1:
+            bulk.analyze(Seat)  # The first batch may have made the very first seats.
         with writing(run.study):
-            _route(run, list(batch.annotate(baseline_verdict=F("baseline__verdict"))))
+            _route(run, list(batch.annotate(baseline_verdict=before)))
     if run.judge_id:
         with writing(run.study):
             _draw_audit(run, seen)
