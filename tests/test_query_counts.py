@@ -9,9 +9,9 @@ from django.urls import reverse
 from annotate.api.root import api
 from annotate.models import Job, Role
 from annotate.workflow.freezing import freeze
-from annotate.workflow.links import issue_link
 from annotate.workflow.runs import reveal_scores
 from annotate.workflow.tokens import create_token
+from tests.addresses import page_addresses
 from tests.build import add_run, administrator, join, make_study, rate, response, rule, waive
 from tests.test_access import PAGES
 
@@ -35,7 +35,6 @@ FILTERS = {
     "comparison": ["show=both", "show=removed"],
     "history": ["overruled"],
     "items": ["runs=all", "q=query"],
-    "rubric_diff": ["old=ct-restated&new=voice-drift"],
     "triage": ["show=waived"],
     "export": ["what=ratings", "what=scores"],
     "gate": ["all_queries=true"],
@@ -72,26 +71,10 @@ def grown(size):
 
 
 def addresses(study, item, preview):
-    values = {
-        "study": study.slug,
-        "pk": item.pk,
-        "ticket": item.ticket,
-        "key": study.rubric.key,
-        "version": study.rubric.version,
-    }
-    job = study.jobs.first().pk
-    own = {
-        "job": {"pk": job},
-        "sign_in_link": {"token": issue_link(user=join(study, "Newcomer").user, by=None)},
-    }
+    yield from page_addresses(study, item)
     yield "upload_preview", preview
-    for page in PAGES:
-        known = values | own.get(page.name, {})
-        if page.pattern.converters.keys() <= known.keys():
-            arguments = {name: known[name] for name in page.pattern.converters}
-            yield page.name, reverse(page.name, kwargs=arguments)
     for path in API_ROUTES:
-        row = job if "/jobs/" in path else study.score_sets.first().pk
+        row = (study.jobs if "/jobs/" in path else study.score_sets).first().pk
         yield path, path.format(study=study.slug, id=row)
 
 
@@ -108,7 +91,7 @@ def query_counts(client_for):
         for name, path in addresses(owner.study, item, preview):
             for query in ["", *FILTERS.get(name.rpartition("/")[2], [])]:
                 with CaptureQueriesContext(connection) as queries:
-                    reply = client.get(f"{path}?{query}", headers=bearer)
+                    reply = client.get(f"{path}?{query}" if query else path, headers=bearer)
                     reply.getvalue()
                 if reply.status_code in (200, 405):
                     counts[name, query] = len(queries)

@@ -43,3 +43,8 @@ def joined_columns(rows: QuerySet[Any, Any], *columns: Any) -> list[str]:
             f"WITH found ({', '.join(names)}) AS ({sql}) SELECT {joined} FROM found", params
         )
         return [text or "" for text in cursor.fetchone()]
+
+
+def ids_of(rows: QuerySet[Any, Any]) -> list[int]:
+    [joined] = joined_columns(rows, "pk")
+    return list(map(int, joined.split()))

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from annotate.agreement.panel import Floats, Ints, Panel
 from annotate.models import Item, Rating, Run, Study
 from annotate.models.fields import unpack
-from annotate.models.items import ItemQuerySet
 from annotate.models.ratings import RatingQuerySet
-from annotate.reports.joined import joined_columns
+from annotate.reports.joined import ids_of, joined_columns
 from rubrics.spec import Rubric
 from rubrics.verdict import capped
 
@@ -75,10 +74,6 @@ def _panel(study: Study, of_items: str, by_raters: str, packed: str) -> StoredPa
     )
 
 
-def read_ids(items: ItemQuerySet) -> Ints:
-    return _integers(*joined_columns(items, "pk"))
-
-
 def _integers(joined: str) -> Ints:
     return np.fromstring(joined, np.int64, sep=" ")
 
@@ -91,7 +86,7 @@ def span(item_ids: Ints) -> tuple[int, int]:
 def _is_fresh(item_ids: Ints) -> Ints:
     """1 or 0 for each item. Joined to every rating instead, it slows the read by a third."""
     fresh = Item.objects.filter(pk__range=span(item_ids), fresh_account=True)
-    return np.isin(item_ids, read_ids(fresh)).astype(np.int64)
+    return np.isin(item_ids, ids_of(fresh)).astype(np.int64)
 
 
 def _as_counted(rubric: Rubric, packed: list[str], fresh: Ints) -> Floats:

@@ -6,6 +6,7 @@ from annotate.agreement.final import State
 from annotate.agreement.standing import Change
 from annotate.models import Run
 from annotate.models.items import ItemQuerySet
+from annotate.reports.joined import ids_of
 from annotate.reports.standings import changed, matching, missing
 from annotate.reports.waivers import Decided
 
@@ -14,8 +15,9 @@ def for_triage(run: Run, wanted: Q) -> list[int]:
     """Of the items wanted: missing queries, as their baseline items; regressions; the rest."""
     if not run.study.rubric.bands:
         return []
-    lists = missing(run).order_by("pk"), _falling_short(run)
-    return [pk for items in lists for pk in items.filter(wanted).values_list("pk", flat=True)]
+    return ids_of(missing(run).filter(wanted).order_by("pk")) + ids_of(
+        _falling_short(run).filter(wanted)
+    )
 
 
 def by_decision(items: list[int], decisions: dict[int, Decided]) -> dict[str, list[int]]:

@@ -16,10 +16,10 @@ from annotate.agreement.trust import Trust, judge_trust
 from annotate.agreement.verdicts import verdict_column
 from annotate.models import Item, Rater, Rating, Run, Study
 from annotate.models.ratings import RatingQuerySet
+from annotate.reports.joined import ids_of
 from annotate.reports.panel import (
     StoredPanel,
     ratings_in,
-    read_ids,
     read_panel,
     read_with_confidence,
     span,
@@ -137,7 +137,7 @@ def _judged(study: Study, judges: list[Rater], people: StoredPanel) -> dict[Rate
 
 def _count_escalated(item_ids: Ints) -> int:
     escalated = Item.objects.filter(pk__range=span(item_ids)).escalated_for(ESCALATING)
-    return int(np.isin(item_ids, read_ids(escalated)).sum())
+    return int(np.isin(item_ids, ids_of(escalated)).sum())
 
 
 def _on_items(items: Mask, columns: list[Column], judged: Judged) -> list[Trust]:

@@ -9,13 +9,15 @@ from django.views.decorators.http import require_POST
 from annotate.access import Request, baseline_visible_to, hides_scores, in_run, scores_visible_to
 from annotate.agreement.standing import Change
 from annotate.forms.baseline import BaselineForm
-from annotate.models import Member, Role, Run
+from annotate.models import Item, Member, Role, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.gate import judge_warning
 from annotate.reports.groupings import GROUPINGS
+from annotate.reports.joined import ids_of
 from annotate.reports.results import Results
 from annotate.reports.standings import added, changed, removed
 from annotate.reports.trend import grid, trend
+from annotate.views.paging import page_of
 from annotate.views.returning import go_back
 from annotate.workflow.runs import set_baseline
 from rubrics.errors import Refusal
@@ -39,12 +41,12 @@ def comparison(request: Request, member: Member, run: Run) -> HttpResponse:
     pairs = _listed(run, show).filter(scores_visible_to(member))
     if show != "removed":
         pairs = pairs.filter(baseline_visible_to(member))
-    pairs = pairs.order_by("pk").prefetch_related("response", "baseline__response")
+    shown = Item.objects.select_related("response", "baseline__response")
     context = {
         "results": results,
         "counts": counts,
         "show": show,
-        "page": Paginator(pairs, PAIRS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, ids_of(pairs.order_by("pk")), PAIRS_PER_PAGE, shown),
         "hidden": hides_scores(member, run, run.baseline),
         "judge_warning": judge_warning(results),
         "form": BaselineForm(run=run),

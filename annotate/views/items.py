@@ -1,9 +1,7 @@
 """Find items, and read all that was said about one."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from django.core.paginator import Page, Paginator
 from django.db.models import (
     BooleanField,
     Case,
@@ -22,10 +20,11 @@ from annotate.forms.search import SearchForm
 from annotate.models import Item, Member, Rating, Role, Run
 from annotate.models.items import ItemQuerySet
 from annotate.reports.history import history
-from annotate.reports.joined import joined_columns
+from annotate.reports.joined import ids_of
 from annotate.reports.results import Results
 from annotate.reports.trend import MOST_RUNS
 from annotate.reports.triage import for_triage
+from annotate.views.paging import page_of
 
 PER_PAGE = 50
 
@@ -43,7 +42,10 @@ def items(request: Request, member: Member, run: Run) -> HttpResponse:
             found = found.filter(baseline_visible_to(member))
     # Counted before the filters, or the number would answer them for the hidden items.
     hidden = scope.filter(~scores_visible_to(member))
-    page = _page_of(found, request)
+    shown = _with_baseline(Item.objects.all(), member).prefetch_related(
+        "response", "run", "baseline"
+    )
+    page = page_of(request, ids_of(found.order_by("-run_id", "pk")), PER_PAGE, shown)
     _add_opinions(page, form)
     context = {
         "form": form,
@@ -61,7 +63,7 @@ def item(request: Request, member: Member, pk: int) -> HttpResponse:
     study_items = Item.objects.of(member.study)
     run = request.run = get_object_or_404(study_items.select_related("run"), pk=pk).run
     run.study = member.study
-    visible = _visible(study_items, member)
+    visible = _with_baseline(study_items.filter(scores_visible_to(member)), member)
     found = visible.select_related("response", "baseline__response", "run").filter(pk=pk).first()
     if found is None:
         return render(request, "results/item_hidden.html")
@@ -89,17 +91,6 @@ def _add_opinions(items: Iterable[Item], form: SearchForm) -> None:
     prefetch_related_objects(wanted, Prefetch("ratings", named_first, to_attr="opinions"))
 
 
-def _page_of(found: ItemQuerySet, request: Request) -> Page[Any]:
-    """A search can be slow, so it is run once, and not again to be counted."""
-    [ids] = joined_columns(found.order_by("-run_id", "pk"), "pk")
-    page: Page[Any] = Paginator(ids.split(), PER_PAGE).get_page(request.GET.get("page"))
-    shown = Item.objects.filter(pk__in=page.object_list).order_by("-run_id", "pk")
-    page.object_list = _visible(shown, request.member).prefetch_related(
-        "response", "run", "baseline"
-    )
-    return page
-
-
-def _visible(items: ItemQuerySet, member: Member) -> ItemQuerySet:
+def _with_baseline(items: ItemQuerySet, member: Member) -> ItemQuerySet:
     shows_baseline = ExpressionWrapper(baseline_visible_to(member), BooleanField())
-    return items.filter(scores_visible_to(member)).annotate(shows_baseline=shows_baseline)
+    return items.annotate(shows_baseline=shows_baseline)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,6 +14,7 @@ from annotate.reports.results import Results
 from annotate.reports.triage import by_decision, for_triage
 from annotate.views.ids import id_or_404
 from annotate.views.overview import gate_context
+from annotate.views.paging import page_of
 from annotate.workflow.waiving import record_waiver
 from rubrics.errors import Refusal
 
@@ -57,8 +57,8 @@ def _show(
         raise Http404
     one = request.GET.get("item")
     listed = list({id_or_404(one)} & set(items)) if one else lists[show]
-    page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
-    shown = Item.objects.select_related("response", "baseline__response").in_bulk(page.object_list)
+    shown = Item.objects.select_related("response", "baseline__response")
+    page = page_of(request, listed, PER_PAGE, shown)
     context = {
         "results": results,
         **gate_context(results),
@@ -66,8 +66,8 @@ def _show(
         "show": None if one else show,
         "page": page,
         "rows": [
-            (shown[pk], results.decisions.get(pk), refused.get(pk) or TriageForm(item=shown[pk]))
-            for pk in page
+            (item, results.decisions.get(item.pk), refused.get(item.pk) or TriageForm(item=item))
+            for item in page
         ],
         "hidden": hides_scores(request.member, run, run.baseline),
     }

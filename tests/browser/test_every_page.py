@@ -4,12 +4,11 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotate.models import Item, Job
+from annotate.models import Item
 from annotate.workflow.demo import add_demo
-from annotate.workflow.links import issue_link
+from tests.addresses import page_addresses
 from tests.build import add_run, administrator, join, make_study, rate, response
 from tests.chromium import LAPTOP, PHONE, assert_accessible
-from tests.test_access import PAGES
 
 LONG = "A name that somebody pasted from the title of a ticket"
 
@@ -21,30 +20,8 @@ def sample_pages(transactional_db, client_for):
     study = add_demo(by=user)
     item = Item.objects.of(study).filter(state="needs_rating").first()
     rate(study.members.get(), item, (3, 2, 3))
-    values = {
-        "study": study.slug,
-        "pk": item.pk,
-        "ticket": item.ticket,
-        "key": study.rubric.key,
-        "version": study.rubric.version,
-    }
-    own = {
-        "job": {"pk": Job.objects.create(study=study, title="Judging", state="done").pk},
-        "sign_in_link": {"token": issue_link(user=join(study, "Eve").user, by=None)},
-    }
-    queries = {
-        "rubric_diff": "?old=ct-restated&new=voice-drift",
-        "rubric_edit": "?from=ct-restated",
-    }
-    client, urls = client_for(user), []
-    for page in PAGES:
-        known = values | own.get(page.name, {})
-        if page.pattern.converters.keys() <= known.keys():
-            path = reverse(
-                page.name, kwargs={name: known[name] for name in page.pattern.converters}
-            )
-            urls.append(path + queries.get(page.name, ""))
-    return user, [url for url in urls if is_page(client.get(url))]
+    client = client_for(user)
+    return user, [url for _, url in page_addresses(study, item) if is_page(client.get(url))]
 
 
 def is_page(reply):

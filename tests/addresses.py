@@ -1,0 +1,33 @@
+"""An address for each page in the URL configuration, so that a new one is tested unasked."""
+
+from django.urls import reverse
+
+from annotate.models import Job
+from annotate.workflow.links import issue_link
+from tests.build import join
+from tests.test_access import PAGES
+
+QUERIES = {
+    "rubric_diff": {"old": "ct-restated", "new": "voice-drift"},
+    "rubric_edit": {"from": "ct-restated"},
+}
+
+
+def page_addresses(study, item):
+    """By name, without those that need an upload. `item` is one that the visitor has rated."""
+    values = {
+        "study": study.slug,
+        "pk": item.pk,
+        "ticket": item.ticket,
+        "key": study.rubric.key,
+        "version": study.rubric.version,
+    }
+    own = {
+        "job": {"pk": Job.objects.create(study=study, title="Judging", state="done").pk},
+        "sign_in_link": {"token": issue_link(user=join(study, "Eve").user, by=None)},
+    }
+    for page in PAGES:
+        known = values | own.get(page.name, {})
+        if page.pattern.converters.keys() <= known.keys():
+            arguments = {name: known[name] for name in page.pattern.converters}
+            yield page.name, reverse(page.name, kwargs=arguments, query=QUERIES.get(page.name))
