@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from annotate.formats.problems import in_file
 from annotate.formats.records import Reading
@@ -143,9 +144,9 @@ def _publish(
         study.column_mapping |= mapping
         study.save(update_fields=["column_mapping"])
     for plan in plans:
-        responses = len(plan.added) + len(plan.replaced)
-        if responses or plan.ratings:
-            detail = f"{responses} responses and {len(plan.ratings)} ratings into {plan.label}"
+        counts = {"response": len(plan.added) + len(plan.replaced), "rating": len(plan.ratings)}
+        if parts := [f"{n:,} {noun}{pluralize(n)}" for noun, n in counts.items() if n]:
+            detail = f"{' and '.join(parts)} into {plan.label}"
             record_event(study=study, by=by, action="imported", detail=detail)
     for run in new:
         run.ready = True
