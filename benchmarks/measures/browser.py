@@ -13,7 +13,8 @@ from benchmarks.client import Session
 from benchmarks.tools import work
 from benchmarks.tools.tool import Tool
 
-COLD_VISITS = 3
+COLD_VISITS = 5
+WINDOW_OPENS_MS = 1000  # Until then Chromium's own start takes both cores from the page.
 PATIENCE_MS = 120_000
 FLAGS = [
     "--disable-background-networking",
@@ -75,6 +76,7 @@ def _cold_page(browser: Browser, session: Session) -> Iterator[Page]:
             {"urlPattern": "*://*:*/*", "block": True},
         ]
         devtools.send("Network.setBlockedURLs", {"urlPatterns": rules})
+        page.wait_for_timeout(WINDOW_OPENS_MS)
         yield page
 
 
