@@ -1,16 +1,16 @@
 """An item: one response to be scored, and where its scoring stands."""
 
-from collections.abc import Collection, Iterator
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Self
 
 from django.db import models
 from django.db.models import F, OuterRef, Q
-from django.db.models.base import ModelState
 
 from annotate.agreement.escalation import Reason, reason_names
 from annotate.agreement.final import State
 from annotate.models.bulk import batches
 from annotate.models.fields import ScoresField
+from annotate.models.loading import QuickToLoad
 from annotate.models.runs import Run
 from annotate.models.studies import Study
 
@@ -37,7 +37,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
             yield self.filter(pk__range=(batch[0], batch[-1]))
 
 
-class Item(models.Model):
+class Item(QuickToLoad):
     """Narrow on purpose, since reports scan it: the texts are in `Response`."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="items")
@@ -92,22 +92,12 @@ class Item(models.Model):
             models.Index(fields=["run"], condition=Q(is_example=True), name="example_items"),
         ]
 
-    @classmethod
-    def from_db(  # type: ignore[override]  # The stubs describe a later Django.
-        cls, db: str | None, field_names: Collection[str], values: Collection[Any]
-    ) -> Self:
-        """As unpickling makes one. Going through `__init__` took a tenth of an import."""
-        item = cls.__new__(cls)
-        vars(item).update(zip(field_names, values, strict=True), _state=ModelState())
-        item._state.adding, item._state.db = False, db
-        return item
-
     @property
     def escalations(self) -> tuple[str, ...]:
         return reason_names(self.reasons)
 
 
-class Response(models.Model):
+class Response(QuickToLoad):
     """An item's texts. They never change once a person has rated them."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotate.models.fields import ScoresField
 from annotate.models.items import Item
+from annotate.models.loading import QuickToLoad
 from annotate.models.studies import Rater, Study
 from rubrics.models import RubricVersion
 
@@ -91,7 +92,7 @@ class SeatQuerySet(models.QuerySet["Seat"]):
         return self.filter(holder__study=study)
 
 
-class Seat(models.Model):
+class Seat(QuickToLoad):
     """One rating that is still wanted. Rating uses the seat up, so no item gets too many."""
 
     # Both are copied from an item under the study's lock. Checking them again, row by row, took

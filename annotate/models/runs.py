@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotate.formats.text import storable
+from annotate.models.loading import QuickToLoad
 from annotate.models.studies import RATERS, Rater, Study
 from rubrics.errors import Refusal
 
@@ -29,7 +30,7 @@ class RunManager(models.Manager["Run"]):
         return run
 
 
-class Run(models.Model):
+class Run(QuickToLoad):
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
     label = models.CharField(max_length=200)
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
@@ -43,7 +44,7 @@ class Run(models.Model):
     closed_at = models.DateTimeField(null=True)
 
     objects = RunManager()
-    with_unfinished = models.Manager()  # noqa: DJ012 (ruff takes the first manager for a field)
+    with_unfinished = models.Manager()
 
     class Meta:
         ordering = ["pk"]

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from annotate.models.loading import QuickToLoad
 from rubrics.errors import Refusal
 from rubrics.models import RubricVersion
 from rubrics.spec import Rubric
@@ -33,7 +34,7 @@ class StudyQuerySet(models.QuerySet["Study"]):
         return self.filter(archived_at=None)
 
 
-class Study(models.Model):
+class Study(QuickToLoad):
     name = models.CharField(max_length=200, unique=True)
     slug = models.SlugField(max_length=80, unique=True)
     rubric_version = models.ForeignKey(RubricVersion, models.PROTECT, related_name="studies")
@@ -73,7 +74,7 @@ class Study(models.Model):
             raise Refusal(f"“{self}” is archived. Its owner can bring it back in Settings.")
 
 
-class Rater(models.Model):
+class Rater(QuickToLoad):
     """A person or a named model. Stays, with their ratings, when the person is removed."""
 
     class Kind(models.TextChoices):
@@ -117,7 +118,7 @@ class Role(models.TextChoices):
     OWNER = "owner"
 
 
-class Member(models.Model):
+class Member(QuickToLoad):
     study = models.ForeignKey(Study, models.CASCADE, related_name="members", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     rater = models.OneToOneField(Rater, models.CASCADE)
