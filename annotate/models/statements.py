@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 
 
 def execute(sql: str, values: Sequence[Any]) -> Any:
@@ -15,7 +16,7 @@ def execute(sql: str, values: Sequence[Any]) -> Any:
         if database.vendor == "postgresql":
             cursor = _kept_cursor(database.connection, sql)
         else:
-            cursor, sql = database.connection.cursor(), _with_question_marks(sql)
+            cursor = database.connection.cursor(_SqliteCursor)
     cursor = database._prepare_cursor(cursor)
     cursor.execute(sql, values)
     return cursor
@@ -34,7 +35,10 @@ def _kept_cursor(connection: Any, sql: str) -> Any:
     return kept[sql]
 
 
-@cache
-def _with_question_marks(sql: str) -> str:
-    """SQLite's placeholders, which Django's own cursor puts in afresh at each call."""
-    return sql % (("?",) * sql.count("%s"))
+class _SqliteCursor(SQLiteCursorWrapper):
+    """Django's own puts SQLite's placeholders in afresh at each call."""
+
+    @staticmethod
+    @cache
+    def convert_query(query: str, *, param_names: None = None) -> str:  # type: ignore[override]
+        return query % (("?",) * query.count("%s"))
