@@ -206,7 +206,8 @@ def test_the_api_reads_for_reviewers_writes_for_owners_and_admits_nobody_else(
     mounted = [route for route in routes(api.urls[0]) if route.name not in PUBLIC_API]
     assert len({str(route.pattern) for route in mounted}) == len(operations)
     for path, methods in operations.items():
-        url = path.format(study=here.study.slug, id=here.rows["job"].pk)
+        row = here.rows["score_set_file" if "score-sets" in path else "job"]
+        url = path.format(study=here.study.slug, id=row.pk)
         for method, (who, token) in product(methods, [*tokens.items(), ("anonymous", "")]):
             reply, _ = attempt(client, method, url, headers={"Authorization": f"Bearer {token}"})
             admitted = who == "owner" or (who, method) == ("reviewer", "get")

@@ -40,5 +40,5 @@ class _SqliteCursor(SQLiteCursorWrapper):
 
     @staticmethod
     @cache
-    def convert_query(query: str, *, param_names: None = None) -> str:  # type: ignore[override]
+    def convert_query(query: str, *, param_names: None = None) -> str:
         return query % (("?",) * query.count("%s"))

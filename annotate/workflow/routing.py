@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from django.db.models import Exists, F, OuterRef, Subquery
 
 from annotate.agreement.escalation import (
-    FOR_EVALUATORS,
+    ESCALATING,
     Reason,
     audit_size,
     is_worse,
@@ -92,8 +92,7 @@ def _reasons(run: Run, item: Item, ratings: dict[int, Said], declines: set[str])
 
 def _draw_audit(run: Run, seen: set[int]) -> None:
     """An item once drawn stays drawn; the sample is topped up if the run has grown."""
-    escalated = int(FOR_EVALUATORS & ~Reason.audit)
-    rest = run.items.alias(flags=F("reasons").bitand(escalated)).filter(flags=0)
+    rest = run.items.alias(flags=F("reasons").bitand(int(ESCALATING))).filter(flags=0)
     rows = list(rest.values_list("pk", "reasons"))
     audit = Reason.audit.value
     undrawn = [pk for pk, reasons in rows if not reasons & audit]
