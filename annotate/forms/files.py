@@ -9,6 +9,7 @@ from annotate.formats.names import RATING_FIELDS, RESPONSE_FIELDS
 from annotate.models import Study
 from annotate.models.studies import MAX_RATERS
 from annotate.workflow.import_options import ImportOptions
+from rubrics.editor.fields import Menu
 from rubrics.errors import Refusal
 
 NO_COLUMN = "none"
@@ -128,7 +129,9 @@ class MappingForm(forms.Form):
                 (NO_COLUMN, "No column"),
                 *((COLUMN + c, c) for c in columns),
             ]
-            self.fields[field] = forms.ChoiceField(label=label, choices=choices, required=False)
+            self.fields[field] = forms.ChoiceField(
+                label=label, choices=choices, required=False, widget=Menu
+            )
         self.main += [] if by_rater else self.rating
         self.main += [f for f in self.labels if f not in self.main and (f in found or f in chosen)]
 

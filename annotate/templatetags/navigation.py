@@ -35,7 +35,10 @@ def run_url(context: template.RequestContext, name: str, *args: Any, **query: An
 @register.inclusion_tag("parts/tabs.html", takes_context=True)
 def study_tabs(context: template.RequestContext) -> dict[str, Any]:
     request: Any = context.request
-    waiting = request.run.items.needing_ruling().count() if request.run else 0
+    if queue := context.get("queue"):  # The review desk has counted them already.
+        waiting = queue.total
+    else:
+        waiting = request.run.items.needing_ruling().count() if request.run else 0
     tabs = TABS | OWNERS_TABS if request.member.owns else TABS
     return {
         "tabs": [

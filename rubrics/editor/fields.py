@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 
 class Menu(forms.Select):
-    """Django renders two templates for each option, and the editor has hundreds of options."""
+    """Django renders two templates for each option, which tells on a page with hundreds."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         chosen = self.format_value(value)
