@@ -23,8 +23,10 @@ class Difference(NamedTuple):
 def recorded_verdicts(run: Run, items: ItemQuerySet) -> dict[int, str]:
     """By item: the one that came with the judge's scores, or else with the latest rating."""
     ratings = _WITH_VERDICTS.filter(item__in=items).order_by("pk")
-    said = ratings.values_list("item", "recorded_verdict")
-    return dict(said) | dict(said.filter(rater=run.judge_id))
+    # Asked for the judge's, SQLite would go through all that judge's ratings for each batch.
+    said = ratings.values_list("item", "rater", "recorded_verdict")
+    judge_last = sorted(said, key=lambda row: row[1] == run.judge_id)
+    return {item: recorded for item, _, recorded in judge_last}
 
 
 def differences(run: Run) -> Iterator[Difference]:
