@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -74,7 +74,8 @@ def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError | InterfaceError):
+    # PostgreSQL calls a write that fails on a quota or a file size limit an internal error.
+    if isinstance(sys.exception(), OperationalError | InterfaceError | InternalError):
         return problem(request, 503, "Not available just now", UNAVAILABLE)
     advice = "Something went wrong on the server. Its log has the details."
     return problem(request, 500, "That did not work", advice)

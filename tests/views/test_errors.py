@@ -1,5 +1,5 @@
 import pytest
-from django.db import OperationalError, connection
+from django.db import InternalError, OperationalError, connection
 from django.test import Client
 from django.urls import reverse
 
@@ -22,7 +22,11 @@ def test_an_error_is_a_page_for_a_browser_and_one_line_for_htmx(evaluator, clien
 
 @pytest.mark.parametrize(
     ("fault", "status", "says"),
-    [(OperationalError, 503, "cannot reach its database"), (ValueError, 500, "Its log has")],
+    [
+        (OperationalError, 503, "cannot reach its database"),
+        (InternalError, 503, "disk is full"),
+        (ValueError, 500, "Its log has"),
+    ],
 )
 def test_a_failing_database_is_explained_without_using_it(owner, client_for, fault, status, says):
     def fail(*query):
